@@ -1,0 +1,1 @@
+"""Which neurons in a recording are coupled, and how far to trust that."""

@@ -1,0 +1,32 @@
+"""The command line. It parses, calls and prints, and imports the slow libraries late."""
+
+import signal
+import sys
+
+import typer
+
+from spikeising.errors import InputError
+
+app = typer.Typer(
+    help="Which neurons in a recording are coupled, and how far to trust that.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _before_any_command() -> None:
+    pass
+
+
+def main() -> None:
+    """Run a command, and turn bad input into a message and a non-zero status."""
+    # A job scheduler's SIGTERM must clean up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error}. Check the path, its permissions and the free space.")

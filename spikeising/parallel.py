@@ -1,0 +1,108 @@
+"""Threads over units, and executors over whole jobs."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from spikeising.errors import InputError
+from spikeising.progress import step
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_worker = threading.local()
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, which on a cluster node is not all of them."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (a controller only sees libraries that are loaded)
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS on one thread, so that its sums have one order on any number of cores."""
+    with _blas().limit(limits=1, user_api="blas"):
+        yield
+
+
+def stop_if_cancelled() -> None:
+    """Called between the iterations of long work inside `thread_map`, so that Ctrl-C is prompt."""
+    if hasattr(_worker, "cancelled") and _worker.cancelled.is_set():
+        raise CancelledError
+
+
+def thread_map(
+    work: Callable[[Item], Outcome], items: Sequence[Item], threads: int | None, description: str
+) -> list[Outcome]:
+    """Apply `work` to each item, in order, on `threads` threads (None: every usable core)."""
+    if threads is not None and threads < 1:
+        raise InputError(f"--threads is {threads}. Give 1 or more.")
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(
+        threads or usable_cores(), initializer=setattr, initargs=(_worker, "cancelled", cancelled)
+    )
+    outcomes = []
+    with serial_blas(), step(description, len(items)) as advance:
+        try:
+            for outcome in pool.map(work, items):
+                outcomes.append(outcome)
+                advance()
+        finally:
+            cancelled.set()
+            pool.shutdown(cancel_futures=True)
+    return outcomes
+
+
+@contextmanager
+def open_executor(scheduler: str | None = None, workers: int | None = None) -> Iterator[Executor]:
+    """Local processes, or the workers of the Dask scheduler at the address `scheduler`."""
+    if scheduler is not None:
+        with _dask_executor(scheduler) as executor:
+            yield executor
+        return
+    if workers is not None and workers < 1:
+        raise InputError(f"--threads is {workers}. Give 1 or more.")
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(
+        workers or usable_cores(), mp_context=multiprocessing.get_context("spawn")
+    ) as pool:
+        try:
+            yield pool
+        except BaseException:
+            # Leaving the pool would otherwise wait for every job that was submitted.
+            for child in set(multiprocessing.active_children()) - others:
+                child.terminate()
+            raise
+
+
+@contextmanager
+def _dask_executor(scheduler: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask. Install spikeising with its 'cluster' extra."
+        ) from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Check the address that "
+            "`dask scheduler` printed."
+        ) from None
+    with client:
+        yield client.get_executor(pure=False)

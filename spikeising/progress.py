@@ -1,0 +1,45 @@
+"""Progress of long steps: silent unless a caller asks to see it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import Progress
+
+_display: ContextVar[Progress | None] = ContextVar("display", default=None)
+_within: ContextVar[bool] = ContextVar("within", default=False)
+
+
+@contextmanager
+def show_progress() -> Iterator[None]:
+    """Show the steps of the enclosed work on standard error."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_interactive) as display:
+        token = _display.set(display)
+        try:
+            yield
+        finally:
+            _display.reset(token)
+
+
+@contextmanager
+def step(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Announce a step, and yield the function to call after each of its `total` parts.
+
+    A terminal gets a bar for every step; a log gets one line for each outermost step.
+    """
+    display = _display.get()
+    if display is None:
+        yield lambda: None
+        return
+    if display.disable and not _within.get():
+        display.console.print(f"{description}...", markup=False, highlight=False, soft_wrap=True)
+    task = display.add_task(escape(description), total=total)
+    token = _within.set(True)
+    try:
+        yield lambda: display.advance(task)
+    finally:
+        _within.reset(token)
+        display.remove_task(task)
