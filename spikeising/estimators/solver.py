@@ -1,0 +1,159 @@
+"""The one solver: proximal quasi-Newton on D-RISE or D-RPLE, for eight units at once.
+
+The curvature costs far more than the gradient, so it is computed only after a long move and is
+corrected by BFGS in between. A step is judged from the gradients at its two ends (the trapezoid
+rule), so the losses themselves are never needed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from spikeising.arrays import Bools, Floats
+from spikeising.estimators import kernels
+from spikeising.estimators.lanes import LANES
+from spikeising.estimators.problem import Design, Targets
+from spikeising.estimators.quadratic import learn_from_step, newton_step
+from spikeising.parallel import stop_if_cancelled
+
+MAX_STEPS = 300
+_LONGEST_STEP = 2.5
+_STALE_DISTANCE = 1.0
+_STALE_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """What holds the coefficients, on the scale of the summed loss. Arrays are (size, LANES).
+
+    Coefficients that are not `free` stay at their start. The others are drawn to `centre` with the
+    precision `ridge`. `l1` gives the weight of the sparse ones' L1 norm from each unit's number of
+    updates, m_i.
+    """
+
+    free: Bools
+    ridge: Floats | float = 0.0
+    centre: Floats | float = 0.0
+    l1: Callable[[Floats], Floats] = np.zeros_like
+
+
+class Solution(NamedTuple):
+    """`coefficients`, (size, LANES), and each unit's optimality violation in standard errors."""
+
+    coefficients: Floats
+    violation: Floats
+
+
+def independent_start(design: Design, targets: Targets, update_rate: float | None) -> Floats:
+    """The coefficients of units without inputs. `update_rate` fixes gamma; None estimates it."""
+    ones = np.ones(len(targets.signs), np.float32)
+    active = np.maximum(targets.signs, 0)
+    offsets, held = ones @ (targets.flips * active), ones @ (targets.stays * active)
+    onsets, rests = ones @ targets.flips - offsets, ones @ targets.stays - held
+    up, down = (onsets + 0.5) / (onsets + rests + 1), (offsets + 0.5) / (offsets + held + 1)
+    rate = np.minimum(up + down, 1.0) if update_rate is None else update_rate
+    on, off = onsets + held * (rate == 1) + 0.5, rests + offsets + 0.5
+    start = np.zeros((design.n_sparse + design.shared.shape[1] + targets.own.shape[1] + 1, LANES))
+    start[design.n_sparse] = np.log(np.where(rate == 1, on / off, up / down))
+    start[-1] = np.log(rate)
+    return start
+
+
+def solve(
+    design: Design,
+    targets: Targets,
+    penalty: Penalty,
+    start: Floats,
+    *,
+    screening: bool,
+    tolerance: float,
+) -> Solution:
+    """Minimise D-RISE (`screening`) or D-RPLE until no violation is above `tolerance`."""
+    n_sparse, size = design.n_sparse, len(start)
+    n_rows = targets.flips.sum(axis=0, dtype=float) + targets.stays.sum(axis=0, dtype=float)
+    ridge = np.broadcast_to(penalty.ridge, start.shape)
+    log_odds = np.empty(targets.signs.shape, np.float32)
+
+    def gradient_at(point: Floats) -> Floats:
+        loss = kernels.gradient(design, targets, point, screening, log_odds)
+        return loss + ridge * (point - penalty.centre)
+
+    point = evaluated = np.array(start, order="C")
+    gradient = gradient_at(point)
+    anchor, age = point, _STALE_STEPS
+    reach, working = np.ones(LANES), np.ones(LANES, dtype=bool)
+    diagonal, weights = np.zeros(start.shape), np.ones(start.shape)
+    for _ in range(MAX_STEPS):
+        stop_if_cancelled()
+        l1 = penalty.l1(n_rows * np.exp(point[-1]))
+        free = penalty.free.copy()
+        free[-1] &= (point[-1] < 0) | (gradient[-1] > 0)
+        excess = _excess(point, gradient, l1, n_sparse) * free
+        violation = (excess * weights / np.sqrt(diagonal + 1)).max(axis=0)
+        working = ~(violation <= tolerance)
+        if not working.any():
+            break
+        moved = _distance(point - anchor, diagonal, n_sparse)
+        if age >= _STALE_STEPS or moved[working].max() > _STALE_DISTANCE:
+            curvature, information = kernels.curvature(
+                design, targets, log_odds, evaluated[-1:], screening
+            )
+            curvature[:, range(size), range(size)] += ridge.T
+            diagonal = curvature.diagonal(axis1=1, axis2=2).T.copy()
+            # Under either loss gamma follows the likelihood, here put on the scale of the loss.
+            weights[-1] = diagonal[-1] / np.maximum(information + ridge[-1], 1e-300)
+            anchor, age = point, 0
+
+        step = np.zeros_like(point)
+        for lane in np.flatnonzero(working):
+            slope = gradient[:, lane] * weights[:, lane]
+            step[:, lane] = _bounded_step(
+                curvature[lane], slope, point[:, lane].copy(), free[:, lane], n_sparse, l1[lane]
+            )
+        reach = np.minimum(reach, _LONGEST_STEP / (_distance(step, diagonal, n_sparse) + 1e-300))
+        step *= reach
+        evaluated = point + step
+        trial = gradient_at(evaluated)
+
+        change = (trial - gradient) * weights * penalty.free
+        l1_change = l1 * (np.abs(evaluated[:n_sparse]) - np.abs(point[:n_sparse])).sum(axis=0)
+        promised = (gradient * weights * step).sum(axis=0) + l1_change
+        accepted = promised + (change * step).sum(axis=0) / 2 <= 0.1 * promised
+        for lane in np.flatnonzero(working):
+            learn_from_step(
+                curvature[lane], *(a[:, lane].copy() for a in (step, change, penalty.free))
+            )
+        point, gradient = np.where(accepted, evaluated, point), np.where(accepted, trial, gradient)
+        reach = np.where(accepted, 1.0, reach / 2)
+        age += 1
+    return Solution(point, violation)
+
+
+def _excess(point: Floats, gradient: Floats, l1: Floats, n_sparse: int) -> Floats:
+    """The distance of zero from each coefficient's subdifferential."""
+    excess = np.abs(gradient)
+    signs = np.sign(point[:n_sparse])
+    excess[:n_sparse] = np.maximum(np.abs(gradient[:n_sparse] + l1 * signs) - l1 * (signs == 0), 0)
+    return excess
+
+
+def _distance(step: Floats, diagonal: Floats, n_sparse: int) -> Floats:
+    """About how far a step moves the log-odds of a row that it affects."""
+    typical = np.sqrt(diagonal[n_sparse:-1] / (diagonal[n_sparse] + 1e-300))
+    dense = np.abs(step[n_sparse:-1] * typical).max(axis=0)
+    return np.max([np.abs(step[:n_sparse]).max(axis=0, initial=0), dense, np.abs(step[-1])], axis=0)
+
+
+def _bounded_step(
+    curvature: Floats, gradient: Floats, point: Floats, free: Bools, n_sparse: int, l1: float
+) -> Floats:
+    """The Newton step that keeps gamma at 1 or less."""
+    indices, n_penalised = np.flatnonzero(free), int(free[:n_sparse].sum())
+    step = newton_step(curvature, gradient, point, indices, n_penalised, l1)
+    if step[-1] > -point[-1]:
+        at_bound = gradient - curvature[-1] * point[-1]
+        step = newton_step(curvature, at_bound, point, indices[:-1], n_penalised, l1)
+        step[-1] = -point[-1]
+    return step
