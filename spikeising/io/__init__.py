@@ -1,0 +1,25 @@
+"""Reading spikes, from whatever a sorter, a rig or a colleague wrote.
+
+    formats → Contents → clock → segments → neo.Segment
+                                          → coverage, selection, trials → Recording
+
+The names below are imported on first use, because `--help` needs `options` and nothing slow.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spikeising.io.overview import describe
+    from spikeising.io.formats.mea import write_mea
+    from spikeising.io.reading import list_groups, load, read_recording
+
+__all__ = ["describe", "list_groups", "load", "read_recording", "write_mea"]
+
+_HOMES = dict.fromkeys(__all__, "reading") | {"describe": "overview", "write_mea": "formats.mea"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

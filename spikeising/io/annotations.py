@@ -1,0 +1,72 @@
+"""A train from neo's description of it, whether in memory or in a file."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from spikeising.arrays import Floats
+from spikeising.errors import InputError
+from spikeising.io import intervals
+from spikeising.io.contents import Train, text
+from spikeising.recording import TICKS_PER_SECOND
+
+_ALIASES = {
+    "quality": ("quality", "cluster_group", "KSLabel"),
+    "electrode": ("electrode", "electrode_id", "channel", "channel_id"),
+    "region": ("region", "location", "brain_area", "area"),
+    "cell_type": ("cell_type",),
+    "depth": ("depth",),
+}
+_IDS = ("unit_id", "cluster_id", "id", "source_id", "source_index")
+
+
+def annotated_train(
+    name: str, times: Floats, span: tuple[float, float], said: Mapping[str, Any], segment: str
+) -> Train:
+    """A train in seconds, with whatever its annotations say of the unit."""
+
+    def first(keys: tuple[str, ...]) -> str:
+        return next(
+            (text(said[key]) for key in keys if key in said and np.size(said[key]) == 1), ""
+        )
+
+    observed = np.array([span], dtype=np.float64)
+    if "obs_intervals" in said:
+        stated = said["obs_intervals"]
+        stated = stated.rescale("s").magnitude if hasattr(stated, "rescale") else stated
+        stated = intervals.union(intervals.ticks(stated).reshape(-1, 2))
+        observed = intervals.intersection(stated, intervals.ticks(observed)) / TICKS_PER_SECOND
+    position = np.asarray(said.get("position", ()))
+    placed = position.shape in ((2,), (3,)) and position.dtype.kind in "iuf"
+    return Train(
+        name or first(_IDS),
+        times,
+        group=first(("group", "well", "probe", "population", "source_population")),
+        attributes={key: value for key, keys in _ALIASES.items() if (value := first(keys))},
+        position=position.astype(np.float64) if placed else None,
+        observed=observed,
+        segment=segment,
+    )
+
+
+def name_the_nameless(trains: list[Train]) -> list[Train]:
+    """Name trains by their place in their segment, unless their names match across segments."""
+    sizes = Counter(train.segment for train in trains)
+    names = Counter(train.name for train in trains)
+    # Names such as "unit 3, trial 7" recur in no other segment.
+    by_place = len(sizes) > 1 and len(names) == len(trains)
+    if (by_place or "" in names) and len(set(sizes.values())) > 1:
+        raise InputError(
+            "its segments hold different numbers of spike trains, with no names to match them by. "
+            "Give each unit's trains the same name in every segment."
+        )
+    places: Counter[str] = Counter()
+    named = []
+    for train in trains:
+        place = places[train.segment]
+        places[train.segment] += 1
+        named.append(replace(train, name=(trains[place] if by_place else train).name or str(place)))
+    return named

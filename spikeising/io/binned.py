@@ -1,0 +1,108 @@
+"""Arrays that are binned already: units by bins, or trials by units by bins."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spikeising import measures
+from spikeising.errors import InputError
+from spikeising.io import limits
+from spikeising.io.contents import Contents, Train, is_whole
+from spikeising.io.options import ReadOptions
+from spikeising.recording import TICKS_PER_SECOND, to_ticks
+
+_MOST_IN_A_BIN = 1000
+
+
+def looks_binned(values: NDArray[Any]) -> bool:
+    """Whether an array holds spike counts, or spins of -1 and +1."""
+    if values.ndim not in (2, 3) or not values.size or not is_whole(values):
+        return False
+    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    if low == -1:
+        return bool(high <= 1 and values.all())
+    return bool(low == 0 and high <= _MOST_IN_A_BIN)
+
+
+def read_binned(values: Any, options: ReadOptions) -> Contents:
+    """A spike in the middle of its bin for each count. The clock counts bins.
+
+    `values` is an array, or a sparse matrix.
+    """
+    axes, note = _axes(values.shape, options)
+    if values.ndim == 2:
+        trials = [values if axes[0] == "units" else values.T]
+    else:
+        trials = values.transpose([axes.index(name) for name in ("trials", "units", "bins")])
+    limits.require_at_most(trials[0].shape[0], limits.UNITS, "units")
+    limits.require_at_most(len(trials) * trials[0].shape[0], limits.TRAINS, "units times trials")
+    limits.require_at_most(sum(float(t[t > 0].sum()) for t in trials), limits.VALUES, "spikes")
+    trains = [train for n, counts in enumerate(trials) for train in _trains(counts, str(n))]
+    repeats = "segments" if len(trials) > 1 else ""
+    return Contents(trains, binned=True, repeats=repeats).noting(note)
+
+
+def _trains(counts: Any, segment: str) -> list[Train]:
+    whole = np.array([[0.0, counts.shape[1]]])
+    sparse = hasattr(counts, "tocsr")
+    trains = []
+    for unit, row in enumerate(counts.tocsr() if sparse else counts):
+        bins, values = (row.indices, row.data) if sparse else (np.flatnonzero(row), row[row != 0])
+        missing = np.isnan(values)
+        observed = whole
+        if missing.any():  # NaN is a bin that was not recorded
+            edges = np.r_[
+                0, np.column_stack([bins[missing], bins[missing] + 1]).ravel(), whole[0, 1]
+            ]
+            observed = edges.reshape(-1, 2)[edges[::2] < edges[1::2]]
+        times = np.repeat(bins[values > 0] + 0.5, values[values > 0].astype(np.int64))
+        trains.append(Train(str(unit), times, observed=observed, segment=segment))
+    return trains
+
+
+def _axes(shape: tuple[int, ...], options: ReadOptions) -> tuple[list[str], str]:
+    usual = ["trials", "units", "bins"][-len(shape) :]
+    size = " × ".join(f"{length:,}" for length in shape)
+    if axes := options.axis_names:
+        if sorted(axes) != sorted(usual):
+            raise InputError(
+                f"--axes must put {','.join(usual)} in the order of this {size} array."
+            )
+        return axes, ""
+    if len(shape) == 2 and shape[0] > shape[1]:
+        usual.reverse()
+    if len(shape) == 3 and shape[1] > shape[2]:
+        raise InputError(
+            f"as trials by units by bins, this {size} array has more units than bins. Say what its "
+            "axes are, as in --axes trials,units,bins or --axes trials,bins,units."
+        )
+    return usual, f"The {size} array is taken as {' by '.join(usual)}; --axes says otherwise."
+
+
+def with_bin_size(contents: Contents, options: ReadOptions, wanted: float | None) -> Contents:
+    """Set the clock of a binned input, and check that the bin `wanted` can be made from it."""
+    given = (
+        None if options.input_bin is None else measures.duration(options.input_bin, "--input-bin")
+    )
+    if contents.binned:
+        size = given or wanted
+        if not size:
+            raise InputError(
+                "it is binned already, and does not say how. Give the size of its bins with "
+                "--input-bin, such as 20ms (input_bin= in Python)."
+            )
+        size = max(int(to_ticks(size)), 1) / TICKS_PER_SECOND
+        how = "as given" if given else "the size asked for; --input-bin says otherwise"
+        contents = replace(
+            contents, per_second=1 / size, certain=True, binned=False, bin_size=size
+        ).noting(f"The input is binned, at {size * 1e3:g} ms ({how}). Each spike is put mid-bin.")
+    elif given and given != contents.bin_size:
+        raise InputError("it holds spike times, not bins. Leave out --input-bin.")
+    if contents.bin_size and wanted and to_ticks(wanted) % to_ticks(contents.bin_size):
+        raise InputError(
+            f"its bins of {contents.bin_size * 1e3:g} ms cannot be made into bins of "
+            f"{wanted * 1e3:g} ms. Give --bin a whole multiple of them."
+        )
+    return contents

@@ -1,0 +1,114 @@
+"""What every reader returns."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from spikeising.arrays import Floats
+from spikeising.io import limits
+from spikeising.recording import Source
+
+
+@dataclass(frozen=True)
+class Train:
+    """One unit's spikes, as the input has them.
+
+    `observed` is (intervals, 2) on the clock of `times`, where the input says when this unit was
+    recorded. A unit has one train for each `segment`, until the segments are joined.
+    """
+
+    name: str
+    times: NDArray[Any]
+    group: str = ""
+    attributes: dict[str, str] = field(default_factory=dict)
+    position: Floats | None = None
+    observed: Floats | None = None
+    segment: str = ""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The trains of one input, and what it says about them.
+
+    `per_second` is the number of clock counts in a second, None if the input does not say.
+    `certain` marks a clock that needs no check. `sample_rate` is a rate that the input mentions
+    without saying that the times count samples. `start`, `stop` and the interval `tables` are in
+    seconds. `separate` says that the groups are different networks. `repeats` names the table that
+    holds trials by definition. `bin_size` is set where the input was binned.
+    """
+
+    trains: list[Train]
+    per_second: float | None = None
+    certain: bool = False
+    sample_rate: float | None = None
+    start: float | None = None
+    stop: float | None = None
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    separate: bool = False
+    repeats: str = ""
+    binned: bool = False
+    bin_size: float | None = None
+    source: Source = field(default_factory=Source)
+
+    def noting(self, *notes: str) -> "Contents":
+        """The same, with more said of what was assumed or left out."""
+        every = tuple(dict.fromkeys((*self.source.notes, *filter(None, notes))))
+        return replace(self, source=replace(self.source, notes=every))
+
+    @property
+    def groups(self) -> list[str]:
+        """The names of the groups, in natural order."""
+        return sorted({train.group for train in self.trains} - {""}, key=natural)
+
+
+def text(value: Any) -> str:
+    """A name or label as text: bytes decoded, 3.0 as "3", and a missing value as ""."""
+    if isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if isinstance(value, float | np.floating):
+        value = "" if np.isnan(value) else int(value) if float(value).is_integer() else value
+    return "" if value is None else str(value).strip().strip("\0")
+
+
+def natural(name: str) -> list[Any]:
+    """A sorting key that puts ch2 before ch10."""
+    parts = re.split(r"([0-9]{1,30})", name)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Names for a message, cut short if there are many."""
+    every = list(names)
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 spike" or "2,000 spikes"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def split_by(ids: NDArray[Any], values: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """The values of each id, with the ids in natural order."""
+    codes, distinct = pd.factorize(
+        ids.astype(ids.dtype.newbyteorder("=")) if ids.dtype.kind in "iuf" else ids,
+        use_na_sentinel=False,
+    )
+    limits.require_at_most(len(distinct), limits.TRAINS, "different unit ids")
+    parts = np.split(values[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
+    named: dict[str, list[NDArray[Any]]] = {}
+    for name, part in zip(map(text, distinct), parts, strict=False):
+        named.setdefault(name, []).append(part)
+    return {name: np.concatenate(named[name]) for name in sorted(named, key=natural)}
+
+
+def is_whole(values: NDArray[Any]) -> bool:
+    """Whether every value that is not NaN is an integer."""
+    return values.dtype.kind in "iub" or not np.any(np.abs(values - np.rint(values)) > 0)

@@ -1,0 +1,132 @@
+"""When the rig was recording, judged from what the input states and from all of its spikes.
+
+Time taken for silence in which nothing was recorded is shared by every unit, and so couples them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spikeising.arrays import Ints
+from spikeising.io import intervals
+from spikeising.io.contents import Contents, counted, listing
+from spikeising.recording import TICKS_PER_SECOND as SECOND
+
+_ENOUGH_INTERVALS = 50  # to judge a silence by
+_PAUSE_RATIO = 5  # of the shortest pause to the longest other silence
+_SHORTEST_PAUSE = SECOND // 2
+_LONGER_THAN_A_BURST = 30 * SECOND
+_STRAY_SPIKES = 10
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """`bounds` in ticks, those of its ends that are only known from a spike, and the `slack`:
+    the longest silence that is believable at such an end."""
+
+    bounds: Ints
+    loose: Ints
+    slack: int
+    notes: tuple[str, ...] = ()
+
+    def reaching(self, wanted: Ints) -> "Coverage":
+        """With each loose end moved out to an end of `wanted`, if one is believably near."""
+        starts, stops = self.bounds.T.copy()
+        if len(wanted):
+            near = wanted[np.maximum(np.searchsorted(wanted[:, 0], starts, "right") - 1, 0), 0]
+            moves = np.isin(starts, self.loose) & (near <= starts) & (starts - near <= self.slack)
+            moves[1:] &= near[1:] >= stops[:-1]
+            starts[moves] = near[moves]
+            near = wanted[np.minimum(np.searchsorted(wanted[:, 1], stops), len(wanted) - 1), 1]
+            moves = np.isin(stops, self.loose) & (near >= stops) & (near - stops <= self.slack)
+            moves[:-1] &= near[:-1] <= starts[1:]
+            stops[moves] = near[moves]
+        loose = np.setdiff1d(self.loose, wanted)
+        return Coverage(np.column_stack([starts, stops]), loose, self.slack, self.notes)
+
+
+def find_coverage(contents: Contents) -> Coverage:
+    """The stated time, less the silences that are too long to be real."""
+    spikes = np.unique(intervals.ticks(np.concatenate([t.times for t in contents.trains])))
+    stated = _stated(contents, spikes)
+    spikes = spikes[intervals.inside(spikes, stated)]
+    if not len(spikes):
+        return Coverage(stated, np.empty(0, dtype=np.int64), 0)
+    homes = np.searchsorted(stated[:, 0], spikes, side="right") - 1
+    apart = np.diff(homes) > 0
+    gaps = np.where(apart, 0, np.diff(spikes))
+    pauses = gaps >= _shortest_pause(spikes, gaps, apart)
+    slack = _slack(gaps[~pauses & ~apart])
+
+    firsts, lasts = _stretches(pauses | apart)
+    tight = np.column_stack([spikes[firsts], spikes[lasts] + 1])
+    outer = stated[homes[firsts]]
+    at_pause = np.column_stack([np.r_[False, pauses][firsts], np.r_[pauses, False][lasts]])
+    cut = at_pause | (np.abs(outer - tight) > slack)
+    bounds = np.where(cut, tight, outer)
+    # Where the only statement is the first or last spike itself, the true end is unknown too.
+    cut[0, 0] |= bounds[0, 0] == spikes[0] != 0
+    cut[-1, 1] |= bounds[-1, 1] == spikes[-1] + 1
+    stray = at_pause.any(axis=1) & (lasts - firsts < _STRAY_SPIKES)
+    quiet = np.delete(stated, np.unique(homes), axis=0)
+    kept = intervals.union(np.vstack([bounds[~stray], quiet[np.diff(quiet)[:, 0] <= slack]]))
+    return Coverage(kept, bounds[cut], slack, _notes(intervals.difference(stated, kept)))
+
+
+def _stated(contents: Contents, spikes: Ints) -> Ints:
+    """The units' observed intervals, or else the stated span, widened to hold every spike."""
+    own = {id(t.observed): t.observed for t in contents.trains if t.observed is not None}
+    parts = [intervals.ticks(observed) for observed in own.values()]
+    if any(train.observed is None for train in contents.trains):
+        stated = intervals.ticks([contents.start or 0, contents.stop or contents.start or 0])
+        start, stop = stated
+        if len(spikes):
+            start = min(start, spikes[0])
+            stop = spikes[-1] + 1 if contents.stop is None else max(stop, spikes[-1] + 1)
+        parts.append(np.array([[start, stop]]))
+    bounds = intervals.union(np.vstack(parts))
+    if len(bounds) and bounds[-1, 1] in spikes:
+        bounds[-1, 1] += 1
+    return bounds
+
+
+def _stretches(breaks: np.ndarray) -> tuple[Ints, Ints]:
+    """The first and last spike of each run between the intervals marked as breaks."""
+    places = np.flatnonzero(breaks)
+    return np.r_[0, places + 1], np.r_[places, len(breaks)]
+
+
+def _shortest_pause(spikes: Ints, gaps: Ints, apart: np.ndarray) -> float:
+    """The length from which a silence is a pause in the recording; infinite if none is.
+
+    Real silences come in all lengths, whereas pauses stand clear of every other interval. So do
+    the silences between clean bursts or waves, but those part brief stretches of firing.
+    """
+    longest = np.sort(gaps)[::-1]
+    clear = (longest[:-1] >= _SHORTEST_PAUSE) & (longest[:-1] // _PAUSE_RATIO > longest[1:])
+    for rank in np.flatnonzero(clear[: max(np.count_nonzero(gaps) - _ENOUGH_INTERVALS, 0)])[::-1]:
+        firsts, lasts = _stretches((gaps >= longest[rank]) | apart)
+        sizes = lasts - firsts + 1
+        firing = np.median(np.repeat(spikes[lasts] - spikes[firsts], sizes))
+        steady = firing >= max(0.8 * SECOND, longest[rank // 2] / 5)
+        if firing >= _LONGER_THAN_A_BURST or steady or rank < 2 and firing >= SECOND:
+            return longest[rank]
+    return np.inf
+
+
+def _slack(gaps: Ints) -> int:
+    longest = float(gaps.max(initial=0))
+    slack = max(3 * longest, SECOND / 10)
+    if len(gaps) < _ENOUGH_INTERVALS:
+        slack = max(10 * longest, 10 * SECOND)
+    return int(min(slack, 2.0**62))
+
+
+def _notes(removed: Ints) -> tuple[str, ...]:
+    if not len(removed):
+        return ()
+    where = listing((f"{a:,.2f} to {b:,.2f} s" for a, b in removed / SECOND), most=4)
+    return (
+        f"Taken as not recorded, because the whole population is silent for far longer than "
+        f"elsewhere: {counted(len(removed), 'period')} ({where}).",
+    )

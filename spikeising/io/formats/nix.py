@@ -1,0 +1,95 @@
+"""NIX as neo writes it: a group for each segment, and a multi-tag for each train or epoch."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikeising import measures
+from spikeising.arrays import Floats
+from spikeising.errors import InputError
+from spikeising.io import hdf5, limits
+from spikeising.io.annotations import annotated_train, name_the_nameless
+from spikeising.io.candidates import pick
+from spikeising.io.contents import Contents, Train, text
+from spikeising.io.options import ReadOptions
+
+recognises = hdf5.having(lambda file: text(file.attrs.get("format")) == "nix")
+
+
+def read(path: Path, options: ReadOptions) -> Contents:
+    """The trains and epochs of one block. neo's own reader would load every signal as well."""
+    import nixio
+
+    with nixio.File.open(str(path), nixio.FileMode.ReadOnly) as file:
+        blocks = {}
+        for number, block in enumerate(file.blocks):
+            if any(tag.type == "neo.spiketrain" for tag in block.multi_tags):
+                name = text(_properties(block).get("neo_name"))
+                blocks[name if name and name not in blocks else str(number)] = block
+        return _read_block(pick(blocks, options))
+
+
+def _read_block(block: Any) -> Contents:
+    trains: list[Train] = []
+    tables = defaultdict(list)
+    segments = [group for group in block.groups if group.type == "neo.segment"]
+    for number, segment in enumerate(segments):
+        for tag in segment.multi_tags:
+            if tag.type == "neo.spiketrain":
+                said = _properties(tag)
+                start, stop = (
+                    _seconds(said[end], tag.metadata.props[end].unit).item()
+                    for end in ("t_start", "t_stop")
+                )
+                trains.append(
+                    annotated_train(
+                        text(said.get("neo_name")),
+                        _times(tag.positions),
+                        (start, stop),
+                        said,
+                        str(number),
+                    )
+                )
+            elif tag.type == "neo.epoch":
+                said = _properties(tag)
+                table = _epoch(tag, said)
+                marked = table.assign(segment=str(number)) if len(segments) > 1 else table
+                tables[text(said.get("neo_name")) or "epochs"].append(marked)
+    joined = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
+    separate = any(_properties(segment).get("separate_groups") for segment in segments[:1])
+    return Contents(name_the_nameless(trains), 1.0, certain=True, tables=joined, separate=separate)
+
+
+def _properties(entity: Any) -> dict[str, Any]:
+    found = {p.name: p.values for p in entity.metadata.props} if entity.metadata is not None else {}
+    return {name: v[0] if len(v) == 1 else v for name, v in found.items() if len(v)}
+
+
+def _epoch(tag: Any, said: dict[str, Any]) -> pd.DataFrame:
+    starts = _times(tag.positions)
+    columns = {p.name: p.values for p in tag.metadata.props if p.type == "ARRAYANNOTATION"}
+    columns["label"] = tag.positions.dimensions[0].labels
+    whole = {name: list(column) for name, column in columns.items() if len(column) == len(starts)}
+    return pd.DataFrame({**whole, "start": starts, "stop": starts + _times(tag.extents)})
+
+
+def _times(array: Any) -> Floats:
+    limits.require_at_most(np.prod(array.shape, dtype=float), limits.VALUES, "values in one array")
+    return _seconds(array[:] if len(array) else [], array.unit)
+
+
+def _seconds(values: Any, unit: str | None) -> Floats:
+    values = np.asarray(values)
+    exact = (values.astype(str) if values.dtype == np.float32 else values).astype(np.float64)
+    if count := measures.per_second(unit or ""):
+        return exact / count
+    # neo writes a clock of samples as a compound unit, such as (1.0/30000*s).
+    import quantities as pq
+
+    try:
+        return exact * pq.Quantity(1.0, unit).rescale("s").item()
+    except (LookupError, ValueError, TypeError):
+        raise InputError(f"'{unit}' is no unit of time. Save the trains in seconds.") from None

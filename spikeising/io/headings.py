@@ -1,0 +1,39 @@
+"""What the name of a column or array says: `Spike Times (ms)` is "spike times", in milliseconds."""
+
+import re
+
+from spikeising import measures
+
+_SAMPLES = {"sample", "samples", "tick", "ticks", "frame", "frames"}
+_BRACKETS = re.compile(r"[(\[].*?[)\]]")
+
+
+def _split(heading: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+def words(heading: str) -> str:
+    """The words of a heading in lower case, without its unit."""
+    parts = _split(_BRACKETS.sub(" ", heading))
+    if len(parts) > 1 and (_time_unit(parts[-1]) or parts[-1] in _SAMPLES):
+        parts = parts[: -2 if len(parts) > 2 and parts[-2] == "in" else -1]
+    return " ".join(parts)
+
+
+def per_second(heading: str) -> float | None:
+    """How many counts make a second, if the heading ends in a unit of time."""
+    parts = _split(heading)
+    bracketed = [measures.per_second(match[1:-1]) for match in _BRACKETS.findall(heading)]
+    is_suffix = len(parts) > 1 or (parts and len(parts[0]) > 1)
+    return next(filter(None, bracketed), _time_unit(parts[-1]) if is_suffix else None)
+
+
+def counts_samples(heading: str) -> bool:
+    """Whether the heading says that its values are samples."""
+    return not _SAMPLES.isdisjoint(_split(heading))
+
+
+def _time_unit(word: str) -> float | None:
+    # At the end of a name, "min" is more often a minimum.
+    return None if word in ("min", "h", "hr") else measures.per_second(word)

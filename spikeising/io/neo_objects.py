@@ -1,0 +1,120 @@
+"""To and from neo's objects. A segment that `load` returned reads back as the file did."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import neo
+import numpy as np
+import pandas as pd
+import quantities as pq
+
+from spikeising.arrays import Floats, Ints
+from spikeising.io.annotations import annotated_train, name_the_nameless
+from spikeising.io.contents import Contents, Train, text
+from spikeising.io.schedule import epoch_table
+from spikeising.recording import TICKS_PER_SECOND, Source
+
+
+def from_segments(segments: list[neo.Segment]) -> Contents:
+    """The trains and epochs of one recording's segments."""
+    trains: list[Train] = []
+    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    for number, segment in enumerate(segments):
+        trains += from_trains(list(segment.spiketrains), str(number))
+        for epoch in segment.epochs:
+            table = epoch_table(epoch.load() if hasattr(epoch, "load") else epoch)
+            marked = table.assign(segment=str(number)) if len(segments) > 1 else table
+            tables[text(epoch.name) or "epochs"].append(marked)
+    joined = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
+    contents = Contents(
+        name_the_nameless(trains), 1.0, certain=True, tables=joined, source=Source(format="neo")
+    )
+    said = segments[0].annotations if len(segments) == 1 else {}
+    if "spikeising_format" not in said:
+        return contents
+    notes = tuple(map(str, np.atleast_1d(said.get("notes", []))))
+    return replace(
+        contents,
+        separate=bool(said.get("separate_groups")),
+        repeats=said.get("repeats", ""),
+        bin_size=said.get("input_bin"),
+        source=Source(
+            text(segments[0].name), said["spikeising_format"], said.get("sha256", ""), notes
+        ),
+    )
+
+
+def from_trains(trains: list[Any], segment: str = "") -> list[Train]:
+    """Trains in seconds, each observed from its `t_start` to its `t_stop`."""
+    loaded = (train.load() if hasattr(train, "load") else train for train in trains)
+    return [
+        annotated_train(
+            text(train.name),
+            _in_seconds(train),
+            (_in_seconds(train.t_start).item(), _in_seconds(train.t_stop).item()),
+            train.annotations,
+            segment,
+        )
+        for train in loaded
+    ]
+
+
+def _in_seconds(quantity: pq.Quantity) -> Floats:
+    values = np.asarray(quantity.magnitude)
+    size = 1.0 if quantity.dimensionality.string == "s" else quantity.units.rescale("s").item()
+    return (values.astype(str) if values.dtype == np.float32 else values).astype(np.float64) * size
+
+
+def to_segment(contents: Contents, recorded: Ints) -> neo.Segment:
+    """A segment whose trains run over the `recorded` time, or over their own where it is known."""
+    source = contents.source
+    segment = neo.Segment(
+        name=source.name,
+        spikeising_format=source.format,
+        sha256=source.checksum,
+        notes=list(source.notes),
+        separate_groups=contents.separate,
+        repeats=contents.repeats,
+        **({"input_bin": contents.bin_size} if contents.bin_size else {}),
+    )
+    ends = [t.times[[0, -1]] for t in contents.trains if len(t.times) and t.observed is None]
+    span = np.concatenate([recorded.ravel() / TICKS_PER_SECOND, *ends])
+    span = np.array([span.min(), span.max()] if len(span) else [0.0, 0.0])
+    segment.spiketrains = [_to_train(train, span) for train in contents.trains]
+    segment.epochs = [_to_epoch(name, table) for name, table in contents.tables.items()]
+    return segment
+
+
+def _to_train(train: Train, span: Floats) -> neo.SpikeTrain:
+    annotations: dict[str, Any] = dict(train.attributes)
+    if train.group:
+        annotations["group"] = train.group
+    if train.position is not None:
+        annotations["position"] = train.position
+    if train.observed is not None:
+        annotations["obs_intervals"] = train.observed.ravel()  # flat, as NIX can store it
+        stated = train.observed[np.isfinite(train.observed)]
+        span = np.r_[stated if len(stated) else span, train.times[:1], train.times[-1:]]
+    return neo.SpikeTrain(
+        train.times,
+        units=pq.s,
+        t_start=span.min(),
+        t_stop=span.max(),
+        name=train.name,
+        **annotations,
+    )
+
+
+def _to_epoch(name: str, table: pd.DataFrame) -> neo.Epoch:
+    starts, stops = (table[end].to_numpy(dtype=float) for end in ("start", "stop"))
+    columns = {
+        str(key): np.array([text(value) for value in column], dtype=str)
+        if column.dtype.kind not in "iufb"
+        else column.to_numpy()
+        for key, column in table.drop(columns=["start", "stop"]).items()
+    }
+    labels = columns.pop("label", np.full(len(table), "")).astype(str)
+    return neo.Epoch(
+        starts * pq.s, (stops - starts) * pq.s, labels, name=name, array_annotations=columns
+    )

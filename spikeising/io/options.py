@@ -1,0 +1,64 @@
+"""The options for reading, declared once for Python and for the command line."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from spikeising.errors import InputError
+
+
+def _option(metavar: str, text: str) -> Any:
+    return field(default=None, metadata={"metavar": metavar, "help": text})
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a user may say about an input. Times and rates are texts, numbers or quantities."""
+
+    time_unit: Any = _option("s|ms|us|samples", "The unit of the spike times in the file.")
+    sample_rate: Any = _option("RATE", "The spike times are samples at this rate, e.g. 30kHz.")
+    units: Any = _option("NAMES", "Only these units: names, ranges or patterns, as in 3,7-12,ch_*.")
+    group: Any = _option("NAME", "Only this well, population or probe.")
+    start: Any = _option("TIME", "Use nothing before this time, e.g. 90s.")
+    stop: Any = _option("TIME", "Use nothing after this time, e.g. 30min.")
+    epochs: Any = _option(
+        "FILE|TABLE",
+        "The only times to use: a table of start and stop in seconds, or the name of an interval "
+        "table in the recording.",
+    )
+    trials: Any = _option(
+        "FILE|TABLE", "Repeats of a stimulus, aligned at their starts. Given like --epochs."
+    )
+    condition: str | None = _option(
+        "COLUMN[=VALUE]",
+        "The column that tells the trials' conditions apart. With a value: only those rows of the "
+        "trials or epochs.",
+    )
+    keep_mua: bool = field(
+        default=False, metadata={"help": "Keep multi-unit clusters and unsorted spikes."}
+    )
+    dataset: str | None = _option("NAME", "Which set of spikes, in a file that holds several.")
+    axes: Any = _option(
+        "AXES", "What the axes of an array are, e.g. units,trials or trials,bins,units."
+    )
+    input_bin: Any = _option("TIME", "The bin size of an array that is binned already.")
+    reader: str | None = _option("NAME", "Read with this reader of neo, e.g. Blackrock.")
+
+    @classmethod
+    def of(cls, keywords: dict[str, Any]) -> "ReadOptions":
+        """From keyword arguments, with a message for one that is misspelt."""
+        known = [option.name for option in fields(cls)]
+        for name in keywords:
+            if name not in known:
+                raise InputError(f"There is no option '{name}'. Those for reading are: {known}.")
+        return cls(**keywords)
+
+    @property
+    def given(self) -> list[str]:
+        """The names of the options that are set."""
+        return [o.name for o in fields(self) if getattr(self, o.name) is not o.default]
+
+    @property
+    def axis_names(self) -> list[str]:
+        """`axes` as a list, which is empty if they are not given."""
+        names = self.axes.split(",") if isinstance(self.axes, str) else self.axes or []
+        return [name.strip().lower().removesuffix("s") + "s" for name in names]

@@ -1,0 +1,101 @@
+"""Which units are read: by quality, by group and by name."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from spikeising.errors import InputError
+from spikeising.io.contents import Contents, counted, listing, text
+
+_NOISE = {"noise", "artefact", "artifact"}
+_GOOD = {"good", "sua", "single", "single unit", "single-unit", "sorted"}
+_MULTI = {"mua", "multi", "multiunit", "multi-unit", "multi unit", "unsorted"}
+_WELL = re.compile(r"([A-P]\d{1,2})_\d\d(?:\D.*)?", re.IGNORECASE)
+
+
+def by_quality(contents: Contents, keep_mua: bool) -> Contents:
+    """Leave out noise, and multi-unit clusters too where good ones are labelled."""
+    labels = [train.attributes.get("quality", "").lower() for train in contents.trains]
+    noise, multi = (sum(label in kind for label in labels) for kind in (_NOISE, _MULTI))
+    strict = not keep_mua and not _GOOD.isdisjoint(labels)
+    unwanted = _NOISE | _MULTI if strict else _NOISE
+    kept = [t for t, label in zip(contents.trains, labels, strict=True) if label not in unwanted]
+    clusters = counted(multi, "multi-unit or unsorted cluster")
+    why = "as asked" if keep_mua else "since none is labelled as a single unit"
+    verdict = (
+        f"Left out {clusters}; --keep-mua keeps them." if strict else f"Kept {clusters}, {why}."
+    )
+    return replace(contents, trains=kept).noting(
+        f"Left out {counted(noise, 'noise cluster')}." if noise else "", verdict if multi else ""
+    )
+
+
+def with_wells(contents: Contents) -> Contents:
+    """Group electrodes that are named as on a multiwell plate: B3_21 is in well B3."""
+    matches = [_WELL.fullmatch(train.name) for train in contents.trains]
+    if contents.groups or not all(matches):
+        return contents
+    wells = [match[1].upper() for match in matches if match]
+    trains = [replace(t, group=well) for t, well in zip(contents.trains, wells, strict=True)]
+    return replace(contents, trains=trains, separate=True)
+
+
+def with_distinct_names(contents: Contents) -> Contents:
+    """Tell namesakes apart by their group, or else by a number."""
+    trains = contents.trains
+    if len({train.name for train in trains}) == len(trains):
+        return contents
+    if len(contents.groups) > 1:
+        trains = [replace(t, name=f"{t.group}/{t.name}") if t.group else t for t in trains]
+    totals, seen = Counter(train.name for train in trains), Counter[str]()
+    renamed = []
+    for train in trains:
+        seen[train.name] += 1
+        suffix = f"#{seen[train.name]}" if totals[train.name] > 1 else ""
+        renamed.append(replace(train, name=train.name + suffix))
+    note = (
+        "Units that share a name are numbered, as in name#2." if len(totals) < len(trains) else ""
+    )
+    return replace(contents, trains=renamed).noting(note)
+
+
+def in_group(contents: Contents, group: Any) -> Contents:
+    """The units of one group, or all if none is named."""
+    if group is None:
+        return contents
+    groups, wanted = contents.groups, text(group)
+    found = [wanted] if wanted in groups else [g for g in groups if g.lower() == wanted.lower()]
+    if len(found) != 1:
+        remedy = f"Choose from: {listing(groups, 96)}." if groups else "Leave out --group."
+        raise InputError(f"it has no group '{wanted}'. {remedy}")
+    return replace(contents, trains=[t for t in contents.trains if t.group == found[0]])
+
+
+def named(contents: Contents, units: Any) -> Contents:
+    """The units that a list of names, ranges and patterns picks, in the input's order."""
+    if units is None:
+        return contents
+    names = {train.name for train in contents.trains}
+    if isinstance(units, str):
+        units = [units] if units in names else filter(str.strip, units.split(","))
+    picked: set[str] = set()
+    for item in map(text, units if isinstance(units, Iterable) else [units]):
+        found = {item} if item in names else _matching(item, names)
+        if not found:
+            there = listing(train.name for train in contents.trains)
+            raise InputError(f"--units names '{item}', which is not among its units: {there}.")
+        picked |= found
+    if not picked:
+        raise InputError("--units names no unit. Give names such as 3,7-12, or leave it out.")
+    return replace(contents, trains=[t for t in contents.trains if t.name in picked])
+
+
+def _matching(item: str, names: set[str]) -> set[str]:
+    if ends := re.fullmatch(r"(\d+)-(\d+)", item):
+        return {
+            name for name in names if name.isdecimal() and int(ends[1]) <= int(name) <= int(ends[2])
+        }
+    return {name for name in names if fnmatchcase(name, item)}
