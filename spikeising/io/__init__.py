@@ -10,8 +10,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spikeising.io.overview import describe
     from spikeising.io.formats.mea import write_mea
+    from spikeising.io.overview import describe
     from spikeising.io.reading import list_groups, load, read_recording
 
 __all__ = ["describe", "list_groups", "load", "read_recording", "write_mea"]

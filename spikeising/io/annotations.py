@@ -1,4 +1,4 @@
-"""A train from neo's description of it, whether in memory or in a file."""
+"""A train from another library's description of it, whether in memory or in a file."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spikeising.arrays import Floats
 from spikeising.errors import InputError
@@ -14,7 +15,7 @@ from spikeising.io.contents import Train, text
 from spikeising.recording import TICKS_PER_SECOND
 
 _ALIASES = {
-    "quality": ("quality", "cluster_group", "KSLabel"),
+    "quality": ("quality", "cluster_group", "KSLabel", "ks_label", "kilosort2_label"),
     "electrode": ("electrode", "electrode_id", "channel", "channel_id"),
     "region": ("region", "location", "brain_area", "area"),
     "cell_type": ("cell_type",),
@@ -24,17 +25,17 @@ _IDS = ("unit_id", "cluster_id", "id", "source_id", "source_index")
 
 
 def annotated_train(
-    name: str, times: Floats, span: tuple[float, float], said: Mapping[str, Any], segment: str
+    name: str, times: Floats, span: ArrayLike | None, said: Mapping[str, Any], segment: str = ""
 ) -> Train:
-    """A train in seconds, with whatever its annotations say of the unit."""
+    """A train observed during `span`, with whatever its annotations say of the unit."""
 
     def first(keys: tuple[str, ...]) -> str:
         return next(
             (text(said[key]) for key in keys if key in said and np.size(said[key]) == 1), ""
         )
 
-    observed = np.array([span], dtype=np.float64)
-    if "obs_intervals" in said:
+    observed = None if span is None else np.asarray(span, dtype=np.float64).reshape(-1, 2)
+    if observed is not None and "obs_intervals" in said:
         stated = said["obs_intervals"]
         stated = stated.rescale("s").magnitude if hasattr(stated, "rescale") else stated
         stated = intervals.union(intervals.ticks(stated).reshape(-1, 2))

@@ -80,11 +80,11 @@ def _clock(contents: Contents, trains: list[Floats], options: ReadOptions) -> tu
             )
         return stated, ""
     rate = contents.sample_rate
-    if rate and whole and _like_spikes(steps / rate) and np.mean(steps / rate < 1e-3) < 0.1:
+    if rate and whole and like_spikes(steps / rate) and np.mean(steps / rate < 1e-3) < 0.1:
         return rate, f"Times are taken as {_unit_name(rate)}, the rate that the file gives."
     latest = max((np.abs(times).max() for times in trains if len(times)), default=0.0)
     # In any smaller unit, a recording that ends before 100 would be over in a tenth of a second.
-    if _like_spikes(steps) or (latest < 100 and not whole and len(steps) < 100) or not latest:
+    if like_spikes(steps) or (latest < 100 and not whole and len(steps) < 100) or not latest:
         return (
             1.0,
             "The time unit is not stated. Seconds are assumed: the spike intervals fit that.",
@@ -117,18 +117,18 @@ def _require_consistent(
     given: float, stated: float | None, steps: Floats, whole: bool, options: ReadOptions
 ) -> None:
     """An option may correct a file, but not overrule one that is evidently right."""
-    if stated and not 0.1 < given / stated < 10 and _like_spikes(steps / stated):
+    if stated and not 0.1 < given / stated < 10 and like_spikes(steps / stated):
         raise InputError(
             f"its times are {_unit_name(stated)}, and the spike intervals bear that out. Leave out "
             "--time-unit and --sample-rate."
         )
-    if options.time_unit is None and not whole and _like_spikes(steps):
+    if options.time_unit is None and not whole and like_spikes(steps):
         raise InputError(
             "its times are not whole samples, and look like seconds. Leave out --sample-rate."
         )
 
 
-def _like_spikes(intervals: Floats) -> bool:
+def like_spikes(intervals: Floats) -> bool:
     """Whether intervals are those of neurons, if they are in seconds.
 
     A Poisson unit has 15% of its intervals under half a second from 0.33 Hz on. Milliseconds would

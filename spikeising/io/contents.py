@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spikeising.arrays import Floats
-from spikeising.io import limits
 from spikeising.recording import Source
 
 
@@ -19,7 +19,8 @@ class Train:
     """One unit's spikes, as the input has them.
 
     `observed` is (intervals, 2) on the clock of `times`, where the input says when this unit was
-    recorded. A unit has one train for each `segment`, until the segments are joined.
+    recorded. A unit has one train for each `segment` ("trial" or "condition/trial"), until the
+    segments are joined.
     """
 
     name: str
@@ -39,7 +40,8 @@ class Contents:
     `certain` marks a clock that needs no check. `sample_rate` is a rate that the input mentions
     without saying that the times count samples. `start`, `stop` and the interval `tables` are in
     seconds. `separate` says that the groups are different networks. `repeats` names the table that
-    holds trials by definition. `bin_size` is set where the input was binned.
+    holds trials by definition. A `binned` clock counts bins, whose size is `bin_size` once it is
+    known. `files` are those that were read, where the input is more than one.
     """
 
     trains: list[Train]
@@ -53,6 +55,7 @@ class Contents:
     repeats: str = ""
     binned: bool = False
     bin_size: float | None = None
+    files: tuple[Path, ...] = ()
     source: Source = field(default_factory=Source)
 
     def noting(self, *notes: str) -> "Contents":
@@ -93,20 +96,6 @@ def listing(names: Iterable[str], most: int = 12) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as "1 spike" or "2,000 spikes"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def split_by(ids: NDArray[Any], values: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """The values of each id, with the ids in natural order."""
-    codes, distinct = pd.factorize(
-        ids.astype(ids.dtype.newbyteorder("=")) if ids.dtype.kind in "iuf" else ids,
-        use_na_sentinel=False,
-    )
-    limits.require_at_most(len(distinct), limits.TRAINS, "different unit ids")
-    parts = np.split(values[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
-    named: dict[str, list[NDArray[Any]]] = {}
-    for name, part in zip(map(text, distinct), parts, strict=False):
-        named.setdefault(name, []).append(part)
-    return {name: np.concatenate(named[name]) for name in sorted(named, key=natural)}
 
 
 def is_whole(values: NDArray[Any]) -> bool:

@@ -62,7 +62,7 @@ def read_schedule(
 
 def _named(name: str, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     if Path(name).is_file():
-        return _from_sheet(Sheet.read(Path(name)))
+        return _from_sheet(Sheet.read(Path(name), _is_header))
     for known, table in tables.items():
         if name == known or (name not in tables and name.lower() == known.lower()):
             return table
@@ -70,8 +70,12 @@ def _named(name: str, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     raise InputError(f"there is no such file, and no such table in the recording. {inside}")
 
 
+def _is_header(names: list[Any]) -> bool:
+    return "start" in _roles(names) and len(_roles(names)) > 1
+
+
 def _from_sheet(sheet: Sheet) -> pd.DataFrame:
-    header = sheet.find_header(lambda names: len(_roles(names)) >= 2 and "start" in _roles(names))
+    header = sheet.find_header(_is_header)
     if header is None:
         body = sheet.body()
         if body.header or body.width not in (2, 3):
@@ -144,7 +148,7 @@ def _seconds(table: pd.DataFrame, name: Any) -> Floats:
 
 def _schedule(table: pd.DataFrame, condition: str | None) -> Schedule:
     roles = _roles(list(table.columns))
-    if "start" not in roles or len(roles) < 2:
+    if not _is_header(list(table.columns)):
         raise InputError(f"its columns are: {listing(map(str, table.columns))}. {_WANTED}")
     if table.empty:
         raise InputError(f"it has no rows. {_WANTED}")

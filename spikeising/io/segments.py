@@ -22,7 +22,7 @@ def join_segments(contents: Contents) -> Contents:
     windows = np.array([_window(trains) for trains in segments.values()])
     shifts = np.zeros(len(windows))
     note = ""
-    if _overlap(windows):
+    if _overlap(windows) if stated else _interleaved(list(segments.values())):
         if not stated:
             windows[:] = min(np.nanmin(windows), 0), np.nanmax(windows) + 1e-9
         shifts = _end_to_end(np.nan_to_num(windows), contents.bin_size or 1.0)
@@ -33,7 +33,9 @@ def join_segments(contents: Contents) -> Contents:
     known = dict(zip(segments, windows, strict=True))
     trains = _joined(contents.trains, dict(zip(segments, shifts, strict=True)), known, stated)
     table = pd.DataFrame(windows + shifts[:, None], columns=["start", "stop"])
-    tables = contents.tables | {"segments": table.assign(name=list(segments)).dropna()}
+    conditions = [name.rpartition("/")[0] for name in segments]
+    table = table.assign(name=list(segments), condition=conditions).dropna()
+    tables = contents.tables | {"segments": table}
     moved = dict(zip(segments, shifts, strict=True))
     for name, rows in contents.tables.items():
         if "segment" in rows:
@@ -50,6 +52,14 @@ def _window(trains: list[Train]) -> tuple[float, float]:
 def _overlap(windows: Floats) -> bool:
     ordered = windows[np.argsort(windows[:, 0])]
     return bool(np.any(ordered[1:, 0] < ordered[:-1, 1] - 1e-6))
+
+
+def _interleaved(segments: list[list[Train]]) -> bool:
+    """Whether spikes that follow each other in time often belong to different segments."""
+    times = [np.concatenate([train.times for train in trains]) for trains in segments]
+    owners = np.repeat(np.arange(len(times)), list(map(len, times)))
+    changes = np.count_nonzero(np.diff(owners[np.argsort(np.concatenate(times))]))
+    return changes > max(len(segments), len(owners) / 10)
 
 
 def _end_to_end(windows: Floats, step: float) -> Floats:
@@ -71,7 +81,9 @@ def _joined(
         units[train.group, train.name, namesakes[train.segment, train.group, train.name]].append(
             train
         )
-    everywhere = np.array([w + shifts[s] for s, w in windows.items()]) if windows else None
+    everywhere = (
+        np.array([w + shifts[s] for s, w in windows.items() if w[0] < w[1]]) if windows else None
+    )
 
     def observed(parts: list[Train]) -> Floats | None:
         if not stated or not windows:

@@ -12,7 +12,7 @@ from spikeising.io.contents import Contents, counted, listing, text
 
 _NOISE = {"noise", "artefact", "artifact"}
 _GOOD = {"good", "sua", "single", "single unit", "single-unit", "sorted"}
-_MULTI = {"mua", "multi", "multiunit", "multi-unit", "multi unit", "unsorted"}
+_MULTI = {"mua", "multi", "multiunit", "multi-unit", "multi unit", "unsorted spikes"}
 _WELL = re.compile(r"([A-P]\d{1,2})_\d\d(?:\D.*)?", re.IGNORECASE)
 
 

@@ -44,16 +44,27 @@ class Sheet:
     widths: Ints
     lines: Ints
     delimiter: str
-    comments: list[str]
     header: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, path: Path) -> "Sheet":
-        """Every row of a file that is neither blank nor a comment."""
+    def read(cls, path: Path, fits: Callable[[list[str]], bool]) -> "Sheet":
+        """Every row that is not blank, and no comment but one that `fits` as the header."""
         lines = read_text(path).splitlines()
-        comments = [line for line in lines[:_HEAD] if line.lstrip().startswith(_COMMENT)]
+        first = next(
+            (n for n, line in enumerate(lines) if line.strip() and not _is_comment(line)), 0
+        )
+        remarks = [n for n in range(first) if lines[n].strip()]
+        # numpy.savetxt and NEST write the header as the last comment.
+        heading = lines[remarks[-1]].lstrip("#%/ \t") if remarks else ""
         lines = ["" if _is_comment(line) else line for line in lines]
         delimiter = _delimiter(lines)
+        names = [name for _, row in _rows([heading], delimiter) for name in row]
+        if (
+            names
+            and fits(names)
+            and [len(row) for _, row in _rows(lines[first : first + 1], delimiter)] == [len(names)]
+        ):
+            lines[remarks[-1]] = heading
         rows, blocks, sizes = _rows(lines, delimiter), [], []
         while block := list(islice(rows, 50_000)):
             blocks.append(np.array(list(chain.from_iterable(r for _, r in block)), StringDType()))
@@ -62,9 +73,7 @@ class Sheet:
             raise InputError("it has no rows of data. Check that it was saved in full.")
         numbers, widths = np.vstack(sizes).T
         cells = np.strings.strip(np.concatenate(blocks))
-        return cls(
-            cells, np.cumsum(widths) - widths, widths, numbers, delimiter, comments
-        )._without_margin()
+        return cls(cells, np.cumsum(widths) - widths, widths, numbers, delimiter)._without_margin()
 
     def __len__(self) -> int:
         return len(self.starts)

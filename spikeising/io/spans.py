@@ -38,11 +38,15 @@ def choose_spans(contents: Contents, coverage: Coverage, options: ReadOptions) -
         wanted = intervals.intersection(wanted, intervals.union(schedule.bounds))
     coverage = coverage.reaching(wanted)
     available = intervals.intersection(coverage.bounds, wanted)
+    invalid = _invalid(contents)
+    available = intervals.difference(available, invalid)
     bounds, excluded = common_time(contents.trains, available)
     if not len(bounds):
         raise InputError(_nothing_left(coverage.bounds))
 
     notes = list(coverage.notes)
+    if len(invalid):
+        notes.append(f"Left out the {counted(len(invalid), 'period')} listed in invalid_times.")
     if lost := intervals.length(available) - intervals.length(bounds):
         notes.append(f"Left out {lost / SECOND:,.2f} s in which some units were not observed.")
     if dropped := sum(map(bool, excluded)):
@@ -62,6 +66,13 @@ def choose_spans(contents: Contents, coverage: Coverage, options: ReadOptions) -
     return Choice(
         Spans(bounds, loose, trials.bounds[rows, 0], numbers, conditions), excluded, notes
     )
+
+
+def _invalid(contents: Contents) -> Ints:
+    """The time that NWB's table `invalid_times` says must not be analysed."""
+    table = contents.tables.get("invalid_times")
+    bounds = np.empty((0, 2)) if table is None else table[["start", "stop"]].dropna()
+    return intervals.union(intervals.ticks(bounds))
 
 
 def _window(options: ReadOptions) -> Ints:

@@ -1,0 +1,75 @@
+"""`spikeising info`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from spikeising.cli.reading import with_reading_options
+
+
+@with_reading_options
+def info(
+    recording: Annotated[Path, typer.Argument(help="A file of spikes, or a sorter's folder.")],
+    reading: dict[str, Any],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every unit.")] = False,
+) -> None:
+    """Show what was read from a recording, what was assumed and what was left out."""
+    from spikeising.io import describe
+
+    facts = describe(recording, **reading)
+    typer.echo(json.dumps(facts, indent=2) if as_json else _in_words(facts))
+
+
+def _in_words(facts: dict[str, Any]) -> str:
+    from spikeising.io.contents import counted, listing
+
+    units, spans, groups = facts["units"], facts["spans_s"], facts["groups"]
+    empty = sum(not unit["n_spikes"] for unit in units)
+    names = listing((unit["unit"] for unit in units), most=6)
+    rows = [
+        ("Recording", facts["name"]),
+        ("Format", facts["format"]),
+        ("Units", f"{len(units):,}{f', {empty:,} without spikes' if empty else ''} ({names})"),
+    ]
+    when = "from {first_spike_s:,.3f} to {last_spike_s:,.3f} s"
+    rows.append(
+        (
+            "Spikes",
+            f"{facts['n_spikes']:,}, {when.format(**facts)}" if facts["n_spikes"] else "none",
+        )
+    )
+    if spans:
+        parts = (
+            counted(facts["n_trials"], "trial")
+            if facts["n_trials"]
+            else counted(len(spans), "span")
+        )
+        rows.append(
+            (
+                "Time used",
+                f"{facts['used_s']:,.3f} s in {parts}, from {spans[0][0]:,.3f} to {spans[-1][1]:,.3f} s",
+            )
+        )
+    if groups:
+        kind = (
+            "separate networks; choose one with --group"
+            if facts["separate_groups"]
+            else "in one network"
+        )
+        sizes = listing((f"{name} ({count})" for name, count in groups.items()), most=96)
+        rows.append(("Groups", f"{len(groups):,} {kind}: {sizes}"))
+    for name, table in facts["interval_tables"].items():
+        rows.append(
+            (
+                "Intervals",
+                f"{name}: {counted(table['n_rows'], 'row')} ({listing(table['columns'], 20)})",
+            )
+        )
+    rows += [("Note", note) for note in facts["notes"]]
+    # Names come from the file, and must not steer the terminal.
+    return "\n".join(
+        "".join(c if c.isprintable() else "?" for c in f"{label:<10} {value}")
+        for label, value in rows
+    )

@@ -1,0 +1,40 @@
+"""Small things that several formats do with files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from spikeising.errors import InputError
+from spikeising.io import limits
+
+
+def first_bytes(path: Path, count: int = 4096) -> bytes:
+    """The start of a file, or nothing for a folder."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(count)
+
+
+def load_npy(path: Path) -> np.ndarray:
+    """An array that is mapped read-only, and never unpickled."""
+    try:
+        array = np.load(path, mmap_mode="r", allow_pickle=False)
+    except ValueError as error:
+        if "object" not in str(error).lower():
+            raise
+        raise InputError(
+            f"{path.name} holds pickled Python objects, which could run code and so are never "
+            "opened. Save plain arrays: numpy.savez(file, times=times, ids=ids)."
+        ) from None
+    limits.require_at_most(array.size, limits.VALUES, f"values in {path.name}")
+    return np.asarray(array)
+
+
+def require_same_length(**columns: np.ndarray) -> None:
+    """Refuse files that should have a row for each spike, and do not."""
+    if len({len(column) for column in columns.values()}) > 1:
+        sizes = " and ".join(f"{name} has {len(column):,}" for name, column in columns.items())
+        raise InputError(
+            f"the numbers of spikes differ: {sizes}. Copy or export them again, from one sorting."
+        )

@@ -1,0 +1,81 @@
+"""Multi Channel Systems HDF5: streams of time stamps, or of spike cut-outs with theirs."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from spikeising.errors import InputError
+from spikeising.io import hdf5
+from spikeising.io.candidates import pick
+from spikeising.io.contents import Contents, Train, natural, text
+from spikeising.io.options import ReadOptions
+
+_MICROSECONDS = 1e6
+
+recognises = hdf5.having(lambda file: "McsHdf5ProtocolType" in file.attrs)
+
+
+def read(path: Path, options: ReadOptions) -> Contents:
+    """One stream of one recording, with a train for each electrode."""
+    with h5py.File(path, "r") as file:
+        streams = _streams(file, "TimeStampStream") or _streams(file, "SegmentStream")
+        if not streams:
+            raise InputError(
+                "it has no stream of detected spikes. Run a spike detector or sorter on it, and "
+                "export the time stamps."
+            )
+        stream = pick(streams, options)
+        entities = _time_stamps(stream) if "InfoTimeStamp" in stream else _cutouts(stream)
+        recording = stream.parent.parent.attrs
+        start = float(recording.get("TimeStamp", 0)) / _MICROSECONDS
+        stop = start + float(recording.get("Duration", 0)) / _MICROSECONDS
+    wells = len({train.group for train in entities}) > 1
+    trains = [Train(t.name, t.times, t.group if wells else "") for t in entities]
+    trains.sort(key=lambda train: natural(f"{train.group} {train.name}"))
+    return Contents(
+        trains, _MICROSECONDS, certain=True, start=start, stop=stop, separate=wells
+    ).noting("The trains are those of the rig's spike detector, and may each hold several neurons.")
+
+
+def _streams(file: h5py.File, kind: str) -> dict[str, h5py.Group]:
+    return {
+        f"{name}/{number}": stream
+        for name, recording in (hdf5.members(file["Data"]) if "Data" in file else ())
+        if kind in recording
+        for number, stream in hdf5.members(recording[kind])
+        if "spike" in text(stream.attrs.get("DataSubType", "spike")).lower()
+    }
+
+
+def _times(stream: h5py.Group, name: str) -> np.ndarray:
+    """An electrode without spikes has no dataset."""
+    return hdf5.values(stream[name]).ravel() if name in stream else np.empty(0)
+
+
+def _time_stamps(stream: h5py.Group) -> list[Train]:
+    return [
+        Train(
+            text(row["SourceChannelLabels"])
+            or text(row["Label"])
+            or text(row["TimeStampEntityID"]),
+            _times(stream, f"TimeStampEntity_{row['TimeStampEntityID']}")
+            * 10.0 ** (int(row["Exponent"]) + 6),
+            text(row["GroupID"]),
+        )
+        for row in hdf5.values(stream["InfoTimeStamp"])
+    ]
+
+
+def _cutouts(stream: h5py.Group) -> list[Train]:
+    # The definition calls this table SourceChannelInfo, and the vendor's own files do not.
+    table = next(stream[n] for n in ("SourceInfoChannel", "SourceChannelInfo") if n in stream)
+    channels = {text(row["ChannelID"]): text(row["Label"]) for row in hdf5.values(table)}
+    return [
+        Train(
+            channels.get(text(row["SourceChannelIDs"])) or text(row["SegmentID"]),
+            _times(stream, f"SegmentData_ts_{row['SegmentID']}"),
+            text(row["GroupID"]),
+        )
+        for row in hdf5.values(stream["InfoSegment"])
+    ]

@@ -1,0 +1,63 @@
+"""NumPy's `.npy` and `.npz`, without their pickles."""
+
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from spikeising.io.contents import Contents
+from spikeising.io.files import first_bytes, load_npy
+from spikeising.io.matrix import read_matrix
+from spikeising.io.options import ReadOptions
+from spikeising.io.tree import leaves
+from spikeising.io.tree.search import find_trains
+
+_ADVICE = (
+    "Arrays of Python objects are pickles, which could run code and so are never opened. Save "
+    "plain arrays: numpy.savez(file, times=times, ids=ids)."
+)
+
+
+def recognises(path: Path) -> bool:
+    """An array, or an archive that begins with one."""
+    start = first_bytes(path, 300)
+    return start.startswith(b"\x93NUMPY") or (start.startswith(b"PK") and b".npy" in start)
+
+
+def read(path: Path, options: ReadOptions) -> Contents:
+    """The trains in one array, or among those of an archive."""
+    if not first_bytes(path).startswith(b"PK"):
+        array = load_npy(path)
+        if array.dtype.names:
+            return find_trains(list(leaves.of_object(array)), options)
+        return read_matrix(np.atleast_2d(array), options)
+    with np.load(path, allow_pickle=False) as archive:
+        found = leaves.collect(_leaves(archive))
+        if {"format", "shape", "data"} <= set(archive.files):
+            matrix = scipy.sparse.load_npz(path)
+            return read_matrix(matrix, options)
+        return find_trains(found, options, _ADVICE)
+
+
+def _leaves(archive: Any) -> Iterator[leaves.Leaf]:
+    for name in archive.files:
+        shape, dtype = _header(archive.zip, name)
+        leaf = leaves.Leaf(
+            tuple(name.split("/")), shape, dtype.kind in "iufb", partial(archive.get, name)
+        )
+        if not dtype.hasobject:
+            yield from leaves.of_object(leaf.values, leaf.place) if dtype.names else [leaf]
+
+
+def _header(archive: zipfile.ZipFile, name: str) -> tuple[tuple[int, ...], np.dtype]:
+    formats = np.lib.format
+    with archive.open(f"{name}.npy") as member:
+        is_first = formats.read_magic(member) == (1, 0)
+        shape, _, dtype = (
+            formats.read_array_header_1_0 if is_first else formats.read_array_header_2_0
+        )(member)
+    return shape, dtype

@@ -1,0 +1,68 @@
+"""What an input holds, and what `fit` would make of it, as plain data."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from spikeising.errors import InputError
+from spikeising.io.contents import Contents
+from spikeising.io.options import ReadOptions
+from spikeising.io.reading import naming, read_contents, select, to_recording
+from spikeising.recording import TICKS_PER_SECOND
+
+
+def describe(source: Any, **options: Any) -> dict[str, Any]:
+    """What was read, assumed and left out. The counts are those before any cut in time."""
+    chosen = ReadOptions.of(options)
+    with naming(source):
+        everything = read_contents(source, chosen)
+        contents = select(everything, chosen)
+        use = _use(everything, contents, chosen)
+    fired = [train.times for train in contents.trains if len(train.times)]
+    sizes = Counter(train.group for train in contents.trains)
+    return {
+        "name": contents.source.name,
+        "format": contents.source.format,
+        "sha256": contents.source.checksum,
+        "n_units": len(contents.trains),
+        "n_spikes": sum(map(len, fired)),
+        "first_spike_s": min((float(times[0]) for times in fired), default=None),
+        "last_spike_s": max((float(times[-1]) for times in fired), default=None),
+        "groups": {group: sizes[group] for group in contents.groups},
+        "separate_groups": contents.separate and len(contents.groups) > 1,
+        "interval_tables": {
+            name: {"n_rows": len(table), "columns": list(map(str, table.columns))}
+            for name, table in contents.tables.items()
+        },
+        **use,
+        "units": [
+            {"unit": train.name, "n_spikes": len(train.times)}
+            | {
+                key: value
+                for key, value in (train.attributes | {"group": train.group}).items()
+                if value
+            }
+            for train in contents.trains
+        ],
+    }
+
+
+def _use(everything: Contents, contents: Contents, options: ReadOptions) -> dict[str, Any]:
+    """The time that a fit would use, or what stands in its way."""
+    try:
+        recording = to_recording(replace(everything, separate=False), options)
+    except InputError as error:
+        if {"start", "stop", "epochs", "trials", "condition"} & set(options.given):
+            raise
+        return {
+            "used_s": None,
+            "spans_s": [],
+            "n_trials": 0,
+            "notes": [*contents.source.notes, f"It cannot be fitted: {error}"],
+        }
+    return {
+        "used_s": recording.spans.seconds,
+        "spans_s": (recording.spans.bounds / TICKS_PER_SECOND).tolist(),
+        "n_trials": len(recording.spans.conditions),
+        "notes": list(recording.source.notes),
+    }
