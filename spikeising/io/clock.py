@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from spikeising import measures
 from spikeising.arrays import Floats
 from spikeising.errors import InputError
-from spikeising.io.contents import Contents, counted, is_whole
+from spikeising.io.contents import Contents, as_float64, counted, is_whole
 from spikeising.io.options import ReadOptions
 
 _ASK = "Give --time-unit (s, ms or us), or --sample-rate if the times count samples."
@@ -37,12 +37,7 @@ def in_seconds(contents: Contents, options: ReadOptions) -> Contents:
 
 
 def _valid(times: NDArray[Any]) -> Floats:
-    times = np.asarray(times).ravel()
-    if times.dtype == np.uint64:
-        times = times.astype(np.int64)  # a negative sample that was stored without its sign
-    if times.dtype == np.float32 and not is_whole(times):
-        times = times.astype(str)  # 0.02 is meant, not 0.0199999996, which lies a bin earlier
-    times = times.astype(np.float64)
+    times = as_float64(np.ravel(times))
     return np.sort(times[np.isfinite(times)])
 
 

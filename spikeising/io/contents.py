@@ -100,4 +100,13 @@ def counted(count: int, noun: str) -> str:
 
 def is_whole(values: NDArray[Any]) -> bool:
     """Whether every value that is not NaN is an integer."""
-    return values.dtype.kind in "iub" or not np.any(np.abs(values - np.rint(values)) > 0)
+    return values.dtype.kind in "iub" or not np.any((values != np.rint(values)) & ~np.isnan(values))
+
+
+def as_float64(times: NDArray[Any]) -> Floats:
+    """Times in double precision, as they were meant."""
+    if times.dtype == np.uint64:
+        times = times.astype(np.int64)  # a negative sample that was stored without its sign
+    if times.dtype == np.float32 and not is_whole(times):
+        times = times.astype(str)  # 0.02 is meant, not 0.0199999996, which lies a bin earlier
+    return times.astype(np.float64)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from spikeising.errors import InputError
 from spikeising.io import limits
-from spikeising.io.contents import text
+from spikeising.io.contents import natural, text
 
 _BEST_COMPRESSION = 2000  # deflate reaches about 1,000
 
@@ -28,8 +28,8 @@ def having(test: Callable[[h5py.File], bool]) -> Callable[[Path], bool]:
 
 
 def members(group: h5py.Group) -> Iterator[tuple[str, Any]]:
-    """The members of a group, without links to other files or to nothing."""
-    for name in group:
+    """The members of a group in natural order, without links to other files or to nothing."""
+    for name in sorted(group, key=natural):
         if not isinstance(group.get(name, getlink=True), h5py.ExternalLink):
             if (member := group.get(name)) is not None:
                 yield name, member

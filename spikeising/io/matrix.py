@@ -54,7 +54,7 @@ def from_rows(rows: list[NDArray[Any]], names: Sequence[str] = ()) -> Contents:
     names = [name or str(n) for n, name in enumerate(names or [""] * len(rows))]
     return Contents([Train(name, row) for name, row in zip(names, bare, strict=True)]).noting(
         note,
-        f"Left out {counted(padding, 'value')} of padding (blank, NaN, 0 or -1)."
+        f"Left out {counted(padding, 'filler')} (blank, NaN, or a last run of 0 or -1)."
         if padding
         else "",
     )
@@ -62,7 +62,7 @@ def from_rows(rows: list[NDArray[Any]], names: Sequence[str] = ()) -> Contents:
 
 def without_padding(row: NDArray[Any]) -> NDArray[Any]:
     """Without NaN, and without the run of 0 or -1 that fills a train up to the common length."""
-    row = row[~np.isnan(row)]
+    row = row[np.isfinite(row)]
     if len(row) < 2 or row[-1] not in (0, -1):
         return row
     end = np.flatnonzero(row != row[-1]).max(initial=-1) + 1

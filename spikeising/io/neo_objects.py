@@ -11,7 +11,7 @@ import quantities as pq
 
 from spikeising.arrays import Floats, Ints
 from spikeising.io.annotations import annotated_train, name_the_nameless
-from spikeising.io.contents import Contents, Train, text
+from spikeising.io.contents import Contents, Train, as_float64, text
 from spikeising.io.schedule import epoch_table
 from spikeising.recording import TICKS_PER_SECOND, Source
 
@@ -61,9 +61,8 @@ def from_trains(trains: list[Any], segment: str = "") -> list[Train]:
 
 
 def _in_seconds(quantity: pq.Quantity) -> Floats:
-    values = np.asarray(quantity.magnitude)
     size = 1.0 if quantity.dimensionality.string == "s" else quantity.units.rescale("s").item()
-    return (values.astype(str) if values.dtype == np.float32 else values).astype(np.float64) * size
+    return as_float64(np.asarray(quantity.magnitude)) * size
 
 
 def to_segment(contents: Contents, recorded: Ints) -> neo.Segment:

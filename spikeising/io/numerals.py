@@ -1,6 +1,7 @@
 """Numbers as text, with a decimal point or comma and any mark between the thousands."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from spikeising.arrays import Floats, Ints
 from spikeising.errors import InputError
 
 _GAPS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "–", "—"]
-_SPACERS = " '’\u00a0\u202f\u2009"
+_SPACERS = " '’"
 _NUMBER = re.compile(rf"'?[-+−]?(?:[.,]?\d[\d.,{_SPACERS}]*(?:e[-+]?\d+)?|inf)", re.IGNORECASE)
 _WITH_MARK = {
     mark: re.compile(
@@ -24,7 +25,7 @@ _PLAIN = {mark: str.maketrans(mark, ".", other + _SPACERS) for mark, other in ("
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number in some spelling."""
-    return bool(_NUMBER.fullmatch(cell))
+    return bool(_NUMBER.fullmatch(_ordinary(cell)))
 
 
 def is_number_or_gap(cell: str) -> bool:
@@ -32,26 +33,26 @@ def is_number_or_gap(cell: str) -> bool:
     return is_number(cell) or cell.lower() in _GAPS
 
 
+def _ordinary(cell: str) -> str:
+    """With ordinary digits, spaces and minus signs."""
+    return unicodedata.normalize("NFKC", cell).lower().replace("−", "-")
+
+
+def _first_misfit(texts: list[str], mark: str) -> int | None:
+    """The first text that is no number with this decimal mark."""
+    fits = _WITH_MARK[mark].fullmatch
+    return next(
+        (n for n, text in enumerate(texts) if not (fits(text) and text.strip(".,+-'e"))), None
+    )
+
+
 def parse(cells: NDArray[Any], lines: Ints, delimiter: str) -> Floats:
     """Cells that share one spelling, as numbers. Gaps become NaN."""
     try:
         return np.where(cells == "", "nan", cells).astype(np.float64)
     except ValueError:
-        texts = [
-            "nan" if (low := cell.lower()) in _GAPS else low.replace("−", "-")
-            for cell in cells.tolist()
-        ]
-    misfit = {
-        mark: next(
-            (
-                row
-                for row, text in enumerate(texts)
-                if not (pattern.fullmatch(text) and text.strip(".,+-'e"))
-            ),
-            None,
-        )
-        for mark, pattern in _WITH_MARK.items()
-    }
+        texts = ["nan" if cell.lower() in _GAPS else _ordinary(cell) for cell in cells.tolist()]
+    misfit = {mark: _first_misfit(texts, mark) for mark in ".,"}
     marks = [mark for mark, row in misfit.items() if row is None]
     if not marks:
         row = max(row or 0 for row in misfit.values())

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -170,6 +171,12 @@ def _schedule(table: pd.DataFrame, condition: str | None) -> Schedule:
     return Schedule(bounds[order], tuple(labels[row] for row in order))
 
 
+def _essence(label: str) -> str:
+    """One letter keeps its case, since A and a may well be two stimuli."""
+    plain = unicodedata.normalize("NFKC", label).removesuffix(".")
+    return plain.casefold() if len(plain) > 1 else plain
+
+
 def _conditions(table: pd.DataFrame, condition: str | None) -> tuple[list[str], np.ndarray]:
     """Each row's condition, and whether the row is wanted."""
     wanted, equals, value = (part.strip() for part in (condition or "").partition("="))
@@ -185,11 +192,8 @@ def _conditions(table: pd.DataFrame, condition: str | None) -> tuple[list[str], 
     labels = [text(label) for label in table[found[0]]] if found else [""] * len(table)
     # "Left" and "left" are one condition, under its first spelling.
     spellings: dict[str, str] = {}
-    labels = [
-        spellings.setdefault(label.casefold() if len(label) > 1 else label, label)
-        for label in labels
-    ]
-    chosen = np.array([not equals or label.casefold() == value.casefold() for label in labels])
+    labels = [spellings.setdefault(_essence(label), label) for label in labels]
+    chosen = np.array([not equals or _essence(label) == _essence(value) for label in labels])
     if not chosen.any():
         raise InputError(
             f"no row has {wanted} '{value}'. There are: {listing(spellings.values())}."

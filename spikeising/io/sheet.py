@@ -1,35 +1,23 @@
 """A text table as people save it: any delimiter, titles above it, blank rows, ragged rows."""
 
-import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
+from spikeising import measures
 from spikeising.arrays import Floats, Ints
 from spikeising.errors import InputError
-from spikeising.io import limits, numerals
+from spikeising.io import delimited, numerals
 
-_COMMENT = ("#", "%", "//")
-_HEAD = 200  # rows that may come before the table
-
-
-def read_text(path: Path) -> str:
-    """The text of a file."""
-    limits.require_at_most(path.stat().st_size, limits.TEXT_BYTES, "bytes of text")
-    text = charset_normalizer.from_path(
-        path, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if text is None:
-        raise InputError("it is not a text file. Save the table as CSV.")
-    return str(text)
+_MARGIN = 200  # rows or columns that may surround the table
+_TOTAL = re.compile(r"(grand )?(total|sum|mean|average|count)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -47,25 +35,10 @@ class Sheet:
     header: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, path: Path, fits: Callable[[list[str]], bool]) -> "Sheet":
-        """Every row that is not blank, and no comment but one that `fits` as the header."""
-        lines = read_text(path).splitlines()
-        first = next(
-            (n for n, line in enumerate(lines) if line.strip() and not _is_comment(line)), 0
-        )
-        remarks = [n for n in range(first) if lines[n].strip()]
-        # numpy.savetxt and NEST write the header as the last comment.
-        heading = lines[remarks[-1]].lstrip("#%/ \t") if remarks else ""
-        lines = ["" if _is_comment(line) else line for line in lines]
-        delimiter = _delimiter(lines)
-        names = [name for _, row in _rows([heading], delimiter) for name in row]
-        if (
-            names
-            and fits(names)
-            and [len(row) for _, row in _rows(lines[first : first + 1], delimiter)] == [len(names)]
-        ):
-            lines[remarks[-1]] = heading
-        rows, blocks, sizes = _rows(lines, delimiter), [], []
+    def read(cls, path: Path, is_header: Callable[[list[str]], bool]) -> "Sheet":
+        """Every row that is not blank, and no comment but one that is the header."""
+        lines, delimiter = delimited.data_lines(path, is_header)
+        rows, blocks, sizes = delimited.rows(lines, delimiter), [], []
         while block := list(islice(rows, 50_000)):
             blocks.append(np.array(list(chain.from_iterable(r for _, r in block)), StringDType()))
             sizes.append(np.array([(line, len(row)) for line, row in block]))
@@ -104,20 +77,30 @@ class Sheet:
         """The columns from the second on."""
         return replace(self, starts=self.starts + 1, widths=self.widths - 1, header=self.header[1:])
 
+    def without_last_column(self) -> "Sheet":
+        """The columns but for the last."""
+        kept = self.width - 1
+        return replace(self, widths=np.minimum(self.widths, kept), header=self.header[:kept])
+
     def find_header(self, fits: Callable[[list[str]], bool]) -> int | None:
         """The first row near the top whose names fit."""
-        short = np.flatnonzero(self.widths[:_HEAD] < 1000)
+        short = np.flatnonzero(self.widths[:_MARGIN] < 1000)
         return next((int(row) for row in short if fits(self.row(row).tolist())), None)
 
     def below(self, header: int) -> "Sheet":
-        """The rows under a header, without repeats of that header."""
+        """The rows under a header, without repeats of it. A row of units joins the header."""
         names = self.row(header).tolist()
         body = self.rows(slice(header + 1, None))
-        last = len(names) - 1
-        again = (body.column(last) == names[last]) & (body.column(0) == names[0])
-        body = body.rows(~again)
-        if len(body) and np.all(body.widths == len(names) + 1) and body._is_counted():
+        body = body.rows((body.column(0) != names[0]) | (body.column(len(names) - 1) != names[-1]))
+        if len(body) and np.all(body.widths == len(names) + 1) and body.is_numbered():
             body = body.without_first_column()  # R gives its row names no heading
+        if len(body) > 1 and _are_units(units := body.row(0).tolist()):
+            units += [""] * len(names)
+            names = [
+                f"{name} ({unit})" if _is_time_unit(unit) else name
+                for name, unit in zip(names, units, strict=False)
+            ]
+            body = body.rows(slice(1, None))
         wide = np.flatnonzero(body.widths > len(names))
         if self.delimiter == "," and len(wide) and numerals.is_number(body.row(wide[0])[-1]):
             raise InputError(
@@ -127,40 +110,35 @@ class Sheet:
         return replace(body, header=names)
 
     def body(self) -> "Sheet":
-        """The rows from the first that is like the rest, under the header if one precedes it."""
-
-        def texts(row: int) -> list[int]:
-            cells = self.row(row)[:50].tolist()
-            return [p for p, cell in enumerate(cells) if not numerals.is_number_or_gap(cell)]
-
-        labels = set(texts(len(self) // 2)) & set(texts(len(self) * 3 // 4))
-        narrowest = min(2, int(np.median(self.widths)))
-        for first in range(min(len(self), _HEAD)):
-            words = texts(first)
-            if (
-                labels.issuperset(words)
-                and self.widths[first] >= (narrowest if words else 1)
-                and len(words) < self.widths[first]
-            ):
-                break
-        else:
+        """The rows from the first with data, under the header if one precedes it."""
+        labels = self._words(len(self) // 2) & self._words(len(self) * 3 // 4)
+        first = next((n for n in range(len(self))[:_MARGIN] if self._is_data(n, labels)), None)
+        if first is None:
             return replace(self.rows(slice(0)), header=self.row(0).tolist())
         body = self.rows(slice(first, None))
-        named = first > 0 and self.widths[first - 1] >= max(
-            body.width - body._is_counted(), narrowest
-        )
-        return self.below(first - 1) if named else body
+        header = first - 1 - (first > 1 and _are_units(self.row(first - 1).tolist()))
+        needed = max(body.width - body.is_numbered(), min(body.width, 2))
+        return self.below(header) if first and self.widths[header] >= needed else body
+
+    def _words(self, row: int) -> set[int]:
+        """Where the start of a row has text."""
+        cells = enumerate(self.row(row)[:50].tolist())
+        return {place for place, cell in cells if not numerals.is_number_or_gap(cell)}
+
+    def _is_data(self, row: int, labels: set[int]) -> bool:
+        """Whether a row has numbers, and text only where the others have labels."""
+        numbers = [cell for cell in self.row(row)[:50].tolist() if numerals.is_number(cell)]
+        words = self._words(row)
+        # A row of times with one bad cell must be refused, not taken for a title.
+        timed = any(not cell.isdecimal() for cell in numbers) and len(numbers) > len(words)
+        return bool(numbers) and (words <= labels or timed)
 
     def without_footer(self, places: list[int]) -> "Sheet":
         """Without the remarks and totals after the last row that has numbers in these columns."""
-        for end in range(len(self), max(len(self) - _HEAD, 0), -1):
+        for end in range(len(self), 0, -1)[:_MARGIN]:
             cells = self.row(end - 1).tolist()
-            is_total = re.match(
-                r"(grand )?(total|sum|mean|average|count)\b", cells[0], re.IGNORECASE
-            )
-            if not is_total and any(
-                p < len(cells) and numerals.is_number(cells[p]) for p in places
-            ):
+            numeric = any(p < len(cells) and numerals.is_number(cells[p]) for p in places)
+            if numeric and not _TOTAL.match(cells[0]):
                 return self.rows(slice(end))
         return self
 
@@ -174,7 +152,8 @@ class Sheet:
         values = numerals.parse(self.column(place), self.lines, self.delimiter)
         for row in np.flatnonzero(np.isnan(values))[:1] if required else ():
             raise InputError(
-                f"line {self.lines[row]} lacks a number in column {place + 1}. Fill it in or remove the line."
+                f"line {self.lines[row]} lacks a number in column {place + 1}. Fill it in or "
+                "remove the line."
             )
         return values
 
@@ -187,63 +166,26 @@ class Sheet:
         )
         return np.split(values, ends[:-1])
 
-    def _is_counted(self) -> bool:
-        """Whether the first column numbers the rows from one."""
-        return self.rows(slice(50)).column(0).tolist() == [
-            str(n + 1) for n in range(min(len(self), 50))
-        ]
+    def is_numbered(self) -> bool:
+        """Whether the first column numbers the rows."""
+        first = self.rows(slice(1000)).column(0).tolist()
+        counts = ([str(base + n) for n in range(len(first))] for base in (0, 1))
+        return len(first) > 2 and first in counts
 
     def _without_margin(self) -> "Sheet":
         sheet = self
-        for _ in range(_HEAD):
+        for _ in range(_MARGIN):
             if np.any(sheet.cells[sheet.starts] != ""):
                 break
             sheet = sheet.without_first_column()
         return sheet
 
 
-def _is_comment(line: str) -> bool:
-    # "#," heads a column of row numbers, and "#N/A" is a spreadsheet's missing value.
-    start = line.lstrip()[:4]
-    return start.startswith(_COMMENT) and not start.startswith(("#,", "#;", "#N/A"))
+def _is_time_unit(cell: str) -> bool:
+    return measures.per_second(cell.strip("()[]")) is not None
 
 
-def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    if delimiter == " ":
-        lines = [line.replace("\t", " ") for line in lines]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        for row in reader:
-            while row and not row[-1].strip():
-                row.pop()
-            if row:
-                yield reader.line_num, row
-    except csv.Error as error:
-        raise InputError(
-            f"line {reader.line_num} cannot be split into columns ({error}). Check its quotes."
-        ) from None
-
-
-def _delimiter(lines: list[str]) -> str:
-    """The mark between columns. A comma comes last, since it may be a decimal mark."""
-    filled = [line for line in lines if line and not line.isspace()]
-    sample = [
-        re.sub(r'"[^"]*"', "x", line[:2000]).strip() for line in filled[:: len(filled) // 200 + 1]
-    ]
-    sample = [line for line in sample if re.search(r"[\t;|, ]", line)]
-    sample = [
-        line for line in sample if re.search(r"(^|[\t;|, ])[-+.]?\d[\d.e+-]*($|[\t;|, ])", line)
-    ] or sample
-
-    def mostly(pattern: str) -> bool:
-        return 2 * sum(bool(re.search(pattern, line)) for line in sample) > len(sample)
-
-    if mostly(r"\d\.\d+ +-?\d+\.\d") and not mostly("[;|,]"):
-        return " "
-    for mark in ";\t|":
-        if mostly(re.escape(mark)):
-            return mark
-    spaced_decimals = mostly(r"^(?:(?:[^ ,]+|-?\d+,\d*)(?: +|$)){2,}$") and not re.search(
-        r"[^\W\d],[^\W\d]", filled[0]
-    )
-    return "," if mostly(",") and not spaced_decimals else " "
+def _are_units(cells: list[str]) -> bool:
+    """Whether a row is like "s, -, mV"."""
+    plain = all(cell in ("", "-") for cell in cells)
+    return plain or (any(map(_is_time_unit, cells)) and not any(map(numerals.is_number, cells)))

@@ -129,9 +129,15 @@ def _labels(values: NDArray[Any]) -> pd.Categorical:
     native = values.astype(values.dtype.newbyteorder("=") if values.dtype.kind in "iuf" else object)
     codes, distinct = pd.factorize(native, use_na_sentinel=False)
     limits.require_at_most(len(distinct), limits.TRAINS, "different labels in one column")
-    names = [re.sub(r"^(\d+)[.,]0+$", r"\1", text(value)) for value in distinct]
+    names = [_label(text(value)) for value in distinct]
     ordered = pd.Index(sorted(set(names), key=natural))
     return pd.Categorical.from_codes(ordered.get_indexer(names)[codes], ordered)
+
+
+def _label(written: str) -> str:
+    """Unit 3 is also written 3.0, 3,0 and 3.000e+00."""
+    is_float = re.fullmatch(r"\d+[.,](0+|\d+e\+\d\d)", written, re.IGNORECASE)
+    return text(float(written.replace(",", "."))) if is_float else written
 
 
 def _naming(labels: pd.DataFrame) -> list[str]:

@@ -4,15 +4,16 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 
 from spikeising.errors import InputError
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, Train, counted
+from spikeising.io.delimited import read_text
 from spikeising.io.files import require_same_length
 from spikeising.io.options import ReadOptions
-from spikeising.io.sheet import read_text
 from spikeising.io.spike_list import from_roles
 
 _NAME = re.compile(r"(?P<base>[^.].*?)(?:\.(?P<before>\d+))?\.(?:res|clu)(?:\.(?P<after>\d+))?")
@@ -92,8 +93,6 @@ def _read_shank(shank: str, res: Path) -> tuple[list[Train], int]:
 
 
 def _sample_rate(settings: Path) -> float | None:
-    from xml.etree import ElementTree
-
     if not settings.is_file():
         return None
     rate = ElementTree.parse(settings).findtext("acquisitionSystem/samplingRate")

@@ -68,14 +68,12 @@ def _time_stamps(stream: h5py.Group) -> list[Train]:
 
 
 def _cutouts(stream: h5py.Group) -> list[Train]:
-    # The definition calls this table SourceChannelInfo, and the vendor's own files do not.
-    table = next(stream[n] for n in ("SourceInfoChannel", "SourceChannelInfo") if n in stream)
-    channels = {text(row["ChannelID"]): text(row["Label"]) for row in hdf5.values(table)}
-    return [
-        Train(
-            channels.get(text(row["SourceChannelIDs"])) or text(row["SegmentID"]),
-            _times(stream, f"SegmentData_ts_{row['SegmentID']}"),
-            text(row["GroupID"]),
-        )
-        for row in hdf5.values(stream["InfoSegment"])
-    ]
+    sources = hdf5.values(stream["SourceInfoChannel"])
+    channels = {text(row["ChannelID"]): text(row["Label"]) for row in sources}
+    trains = []
+    for row in hdf5.values(stream["InfoSegment"]):
+        name = channels.get(text(row["SourceChannelIDs"])) or text(row["SegmentID"])
+        unit = f"#{row['Sorter Unit']}" if "Sorter Unit" in row.dtype.names else ""
+        times = _times(stream, f"SegmentData_ts_{row['SegmentID']}")
+        trains.append(Train(name + unit, times, text(row["GroupID"])))
+    return trains

@@ -13,12 +13,12 @@ from spikeising.errors import InputError
 from spikeising.io import hdf5
 from spikeising.io.annotations import name_the_nameless
 from spikeising.io.candidates import pick
-from spikeising.io.contents import Contents, Train, natural, text
+from spikeising.io.contents import Contents, Train, text
 from spikeising.io.options import ReadOptions
 
 
 def _children(group: h5py.Group, kind: str) -> dict[str, h5py.Group]:
-    found = sorted(hdf5.members(group), key=lambda member: natural(member[0]))
+    found = hdf5.members(group)
     return {name: child for name, child in found if text(child.attrs.get("_type")) == kind}
 
 

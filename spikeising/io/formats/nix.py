@@ -1,5 +1,6 @@
 """NIX as neo writes it: a group for each segment, and a multi-tag for each train or epoch."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,12 @@ from spikeising.errors import InputError
 from spikeising.io import hdf5, limits
 from spikeising.io.annotations import annotated_train, name_the_nameless
 from spikeising.io.candidates import pick
-from spikeising.io.contents import Contents, Train, text
+from spikeising.io.contents import Contents, Train, as_float64, text
 from spikeising.io.options import ReadOptions
+
+# neo writes a clock of samples as 1.0/30000*s, 5e-05*s or 1/(30*kHz).
+_SAMPLES = re.compile(r"(?P<factor>[\d.e-]+)(?:/(?P<divisor>[\d.e+]+))?\*(?P<unit>\w+)")
+_HERTZ = {"Hz": 1.0, "kHz": 1000.0}
 
 recognises = hdf5.having(lambda file: text(file.attrs.get("format")) == "nix")
 
@@ -82,14 +87,12 @@ def _times(array: Any) -> Floats:
 
 
 def _seconds(values: Any, unit: str | None) -> Floats:
-    values = np.asarray(values)
-    exact = (values.astype(str) if values.dtype == np.float32 else values).astype(np.float64)
-    if count := measures.per_second(unit or ""):
-        return exact / count
-    # neo writes a clock of samples as a compound unit, such as (1.0/30000*s).
-    import quantities as pq
-
-    try:
-        return exact * pq.Quantity(1.0, unit).rescale("s").item()
-    except (LookupError, ValueError, TypeError):
-        raise InputError(f"'{unit}' is no unit of time. Save the trains in seconds.") from None
+    """The unit is parsed here, since quantities would evaluate it as an expression."""
+    plain = re.sub(r"[\s()]", "", unit or "")
+    count = measures.per_second(plain)
+    if sampled := _SAMPLES.fullmatch(plain):
+        scale = measures.per_second(sampled["unit"]) or _HERTZ.get(sampled["unit"])
+        count = scale and scale * float(sampled["divisor"] or 1) / float(sampled["factor"])
+    if not count:
+        raise InputError(f"'{unit}' is no known unit of time. Save the trains in seconds.")
+    return as_float64(np.asarray(values)) / count

@@ -10,9 +10,10 @@ import pandas as pd
 from spikeising.arrays import Floats
 from spikeising.errors import InputError
 from spikeising.io.contents import Contents, counted, is_whole, text
+from spikeising.io.delimited import read_text
 from spikeising.io.files import load_npy, require_same_length
 from spikeising.io.options import ReadOptions
-from spikeising.io.sheet import Sheet, read_text
+from spikeising.io.sheet import Sheet
 from spikeising.io.spike_list import from_roles
 
 _CLUSTERS = ("spike_clusters.npy", "spike_templates.npy")

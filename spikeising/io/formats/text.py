@@ -13,11 +13,20 @@ from spikeising.io.contents import Contents, listing
 from spikeising.io.files import first_bytes
 from spikeising.io.matrix import from_rows, read_matrix
 from spikeising.io.options import ReadOptions
+from spikeising.io.selection import with_wells
 from spikeising.io.sheet import Sheet
 from spikeising.io.spike_list import from_roles, is_spike_list, read_spike_list, roles
 
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]|\0\0\0")
 _MOST_PADDING = 20  # times the number of values, for rows to be tried as a matrix
+_AXION = "Axion spike list"
+# Column names, the program that writes them, and its counts per second.
+_DIALECTS = (
+    ({"timestamps", "node ids"}, "SONATA text", 1000.0),
+    ({"timestamps", "gids"}, "SONATA text", 1000.0),
+    ({"sender", "time"}, "NEST", 1000.0),
+    ({"time", "electrode", "amplitude"}, _AXION, 1.0),
+)
 
 
 def recognises(path: Path) -> bool:
@@ -48,69 +57,59 @@ def read(path: Path, options: ReadOptions) -> Contents:
 
 
 def _named_list(sheet: Sheet, header: int) -> Contents:
-    names = sheet.row(header).tolist()
-    plain = {headings.words(name) for name in names}
-    if {"time", "electrode", "amplitude"} <= plain:
-        # An Axion list may end with a table about its wells.
-        ends = np.flatnonzero(np.strings.lower(sheet.column(0)) == "well information")
-        sheet = sheet.rows(slice(ends[0] if len(ends) else None))
-    named = roles(names)
-    places = {name: names.index(name) for name in named.values()}
-    body = sheet.below(header).without_footer([places[named["time"]]])
+    # An Axion list may end with a table about its wells.
+    ends = np.flatnonzero(np.strings.lower(sheet.column(0)[header:]) == "well information")
+    body = sheet.rows(slice(header + ends[0] if len(ends) else None)).below(header)
+    places = {role: body.header.index(name) for role, name in roles(body.header).items()}
+    body = body.without_footer([places["time"]])
     columns = {
-        name: body.numbers(p) if name == named["time"] else body.column(p)
-        for name, p in places.items()
+        body.header[place]: body.numbers(place) if role == "time" else body.column(place)
+        for role, place in places.items()
     }
     contents = read_spike_list(columns)
-    if plain >= {"timestamps", "node ids"} or plain >= {"timestamps", "gids"}:
-        return _as_dialect(contents, "SONATA text", contents.per_second or 1000.0)
-    if "sender" in plain:
-        if len(names) > 2 and "time_ms" in names:
-            raise InputError(
-                f"it is a NEST multimeter's record of {listing(names[2:])}. Give the spike recorder's file."
-            )
-        return _as_dialect(contents, "NEST", contents.per_second or 1000.0)
-    is_axion = {"time", "electrode", "amplitude"} <= plain and all(
-        re.fullmatch(r"[A-Z]\d+_\d\d", t.name, re.I) for t in contents.trains
-    )
-    return _as_dialect(contents, "Axion spike list", contents.per_second) if is_axion else contents
-
-
-def _as_dialect(contents: Contents, name: str, per_second: float | None) -> Contents:
-    return replace(contents, per_second=per_second, source=replace(contents.source, format=name))
+    plain = set(map(headings.words, body.header))
+    if plain > {"sender", "time"}:
+        raise InputError(
+            f"it is a NEST multimeter's record of {listing(body.header[2:])}. Give the spike "
+            "recorder's file."
+        )
+    for names, dialect, per_second in _DIALECTS:
+        if plain >= names and (dialect != _AXION or with_wells(contents).separate):
+            source = replace(contents.source, format=dialect)
+            return replace(contents, per_second=contents.per_second or per_second, source=source)
+    return contents
 
 
 def _unnamed(body: Sheet, options: ReadOptions) -> Contents:
-    if not body.header and body.row(0)[0] == "" and _is_index(body.rows(slice(1, None))):
+    if not body.header and body.row(0)[0] == "" and body.rows(slice(1, None)).is_numbered():
         body = body.below(0)  # pandas heads its index with nothing, and its columns with numbers
     if body.width == 2 and body.is_numeric(0) != body.is_numeric(1):
         times = int(body.is_numeric(1))
         return from_roles({"time": body.numbers(times), "unit": body.column(1 - times)})
-    names: list[str] = []
     is_clock = "time" in roles(body.header[:1]) and body.width > 2
-    if not body.is_numeric(0) or (body.width > 2 and _is_index(body)):
+    names: list[str] = []
+    if not body.is_numeric(0) or (body.width > 2 and body.is_numbered()):
         names, body = body.column(0).tolist(), body.without_first_column()
+    if len(set(names)) < len(names):
+        raise InputError(
+            "its first column repeats names, and no header says what the columns are. Add one, "
+            "as in: unit, time."
+        )
+    while body.header and body.width > 1 and not body.is_numeric(body.width - 1):
+        body = body.without_last_column()  # of remarks
     rows = body.numbers_by_row()
-    if len(rows) * body.width > _MOST_PADDING * body.widths.sum() + 1e6:
-        if not body.header and "spikes" not in options.axis_names[:1]:
-            return from_rows(rows, names)
-        limits.require_at_most(len(rows) * body.width, limits.VALUES / 5, "cells")
-    values = np.full((len(rows), max(body.width, len(body.header))), np.nan)
-    for padded, row in zip(values, rows, strict=True):
-        padded[: len(row)] = row
+    is_ragged = len(rows) * body.width > _MOST_PADDING * body.widths.sum() + 1e6
+    if is_ragged and not body.header and not options.axes:
+        return from_rows(rows, names)
+    values = _padded(rows, max(body.width, len(body.header)))
     header = body.header + [""] * (values.shape[1] - len(body.header)) if body.header else []
     if is_clock and not names and looks_binned(values[:, 1:]):
         values, header = values[:, 1:], header[1:]
-    if len(set(names)) < len(names):
-        raise InputError(
-            "its first column repeats names, but no header says what the columns are. Add one, as in: unit, time."
-        )
     return read_matrix(values, options, names, header)
 
 
-def _is_index(body: Sheet) -> bool:
-    """Whether the first column numbers the rows."""
-    first = body.rows(slice(1000)).column(0).tolist()
-    return len(first) > 2 and any(
-        first == [str(n + base) for n in range(len(first))] for base in (0, 1)
-    )
+def _padded(rows: list[np.ndarray], width: int) -> np.ndarray:
+    limits.require_at_most(len(rows) * width, limits.VALUES / 2, "cells")
+    values = np.full((len(rows), width), np.nan)
+    values[np.arange(width) < np.array(list(map(len, rows)))[:, None]] = np.concatenate(rows)
+    return values

@@ -160,7 +160,7 @@ def _dataset(dataset: h5py.Dataset, place: Place) -> Iterator[Leaf]:
             kind = dataset.dtype[name]
             column = partial(lambda name: read()[name], name)
             yield Leaf((*place, name), shape + kind.shape, kind.base.kind in "iufb", column)
-    elif h5py.check_vlen_dtype(dataset.dtype) not in (None, str, bytes):
+    elif isinstance(h5py.check_vlen_dtype(dataset.dtype), np.dtype):
         for index, row in _cells(read(), 0):
             yield Leaf.of((*place, *index), row, unit)
     else:

@@ -1,0 +1,196 @@
+import neo
+import numpy as np
+import pandas as pd
+import pytest
+import quantities as pq
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spikeising import io
+from spikeising.errors import InputError
+from spikeising.io import intervals
+
+
+def bounds(source, **options):
+    return io.read_recording(source, **options).spans.bounds / 1e9
+
+
+def observed(times, start, stop, name=None):
+    return neo.SpikeTrain(
+        times[(times >= start) & (times < stop)], stop, "s", t_start=start, name=name
+    )
+
+
+sets = st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40)), max_size=6)
+
+
+@given(sets, sets)
+def test_interval_arithmetic_agrees_with_sets(first, second):
+    def members(rows):
+        return {t for start, stop in rows for t in range(start, stop)}
+
+    a, b = (
+        intervals.union(np.array(rows, dtype=np.int64).reshape(-1, 2)) for rows in (first, second)
+    )
+    assert set(np.flatnonzero(intervals.inside(np.arange(41), a))) == members(first)
+    assert members(intervals.intersection(a, b)) == members(first) & members(second)
+    assert members(intervals.difference(a, b)) == members(first) - members(second)
+    assert intervals.length(a) == len(members(first))
+
+
+def test_a_recording_starts_at_zero_only_if_its_spikes_do(trains, listed):
+    first, last = listed[0][[0, -1]]
+    spans = io.read_recording(trains).spans
+    np.testing.assert_allclose(spans.bounds / 1e9, [[0, last]])
+    assert spans.loose.tolist() == [[False, True]]
+    spans = io.read_recording([train + 4397 for train in trains]).spans
+    np.testing.assert_allclose(spans.bounds / 1e9, [[4397 + first, 4397 + last]])
+    assert spans.loose.all()
+
+
+@pytest.mark.parametrize(("stated", "believed"), [(100.1, True), (1000, False), (90, False)])
+def test_a_stated_end_is_believed_only_if_near(
+    tmp_path, trains, listed, reads_back, stated, believed
+):
+    io.write_mea(tmp_path / "a.h5", trains, list("abcde"), span=(0, stated))
+    spans = reads_back(tmp_path / "a.h5").spans
+    assert spans.bounds[0, 1] / 1e9 == pytest.approx(stated if believed else listed[0][-1])
+    assert spans.loose[0, 1] != believed
+
+
+def test_pauses_and_stray_spikes_are_not_silence(trains):
+    paused = [np.where(train > 50, train + 20, train) for train in trains]
+    paused[0] = np.r_[paused[0], 30_000.0]
+    np.testing.assert_allclose(bounds(paused), [[0, 50], [70, 120]], atol=0.3)
+
+
+def test_spikes_kept_only_within_trials_give_the_trials():
+    rng = np.random.default_rng(1)
+    starts = np.cumsum(rng.uniform(4, 6, 30))
+    trains = [(starts[:, None] + rng.uniform(0, 2, (30, 20))).ravel() for _ in range(10)]
+    trials = np.column_stack([starts, starts + 2])
+    np.testing.assert_allclose(bounds(trains), trials, atol=0.1)
+    spans = io.read_recording(trains, trials=trials).spans
+    np.testing.assert_allclose(spans.bounds / 1e9, trials, atol=1e-9)
+    assert not spans.loose.any()
+
+
+@pytest.mark.parametrize(("length", "period"), [(0.3, 5), (0.5, 20), (3, 60)])
+def test_silence_between_bursts_and_waves_is_kept(length, period):
+    rng = np.random.default_rng(2)
+    onsets = np.cumsum(period * rng.uniform(0.7, 1.3, 40))
+    trains = [(onsets[:, None] + rng.uniform(0, length, (40, 15))).ravel() for _ in range(10)]
+    assert len(bounds(trains)) == 1
+
+
+def test_a_spike_past_the_limit_is_refused_with_a_remedy(trains, reads_back):
+    stray = [np.r_[trains[0], 1e12], *trains[1:]]
+    with pytest.raises(InputError, match=r"1e\+12 s.*--stop"):
+        io.read_recording(stray)
+    assert reads_back(stray, stop="1h").spans.seconds < 101
+
+
+def test_units_share_their_time_unless_one_costs_too_much(trains):
+    ends = [(0, 100), (0, 100), (2, 100), (0, 97), (60, 80)]
+    recording = io.read_recording([observed(t, *e) for t, e in zip(trains, ends, strict=True)])
+    assert (recording.spans.bounds / 1e9).tolist() == [[2, 97]]
+    assert recording.units.excluded == ("", "", "", "", "observed for only 21% of the time")
+
+
+def test_an_end_that_is_a_units_own_last_spike_says_nothing(trains, reads_back):
+    recording = reads_back([neo.SpikeTrain(t, t[-1], "s", t_start=t[0]) for t in trains])
+    assert not any(recording.units.excluded)
+
+
+def block(trains, windows, shared_clock=False):
+    made = neo.Block()
+    for start, stop in windows:
+        shift = start if shared_clock else 0
+        segment = neo.Segment()
+        segment.spiketrains = [observed(t - shift, start - shift, stop - shift) for t in trains]
+        made.segments.append(segment)
+    return made
+
+
+def test_segments_stay_apart(trains):
+    assert bounds(block(trains, [(0, 30), (30, 50), (60, 100)])).tolist() == [
+        [0, 30],
+        [30, 50],
+        [60, 100],
+    ]
+
+
+def test_segments_on_one_clock_are_laid_end_to_end(trains):
+    source = block(trains, [(start, start + 10) for start in range(0, 100, 10)], shared_clock=True)
+    assert not io.read_recording(source).spans.conditions
+    recording = io.read_recording(source, trials="segments")
+    spans = recording.spans
+    assert np.all(spans.bounds[1:, 0] > spans.bounds[:-1, 1])
+    trial = np.searchsorted(spans.origins, recording.spikes[0], side="right") - 1
+    np.testing.assert_allclose(
+        (recording.spikes[0] - spans.origins[trial]) / 1e9 + 10 * trial, trains[0]
+    )
+
+
+def test_trials_are_ordered_and_cut_by_epochs(trains):
+    trials = pd.DataFrame({"start": [50, 10, 500], "stop": [70, 30, 520], "condition": list("baa")})
+    recording = io.read_recording(trains, trials=trials, epochs=[[0, 55], [60, 100]], start=12)
+    spans = recording.spans
+    assert (spans.bounds / 1e9).tolist() == [[12, 30], [50, 55], [60, 70]]
+    assert (spans.origins / 1e9).tolist() == [10, 50, 50]
+    assert (spans.trials.tolist(), spans.conditions) == ([0, 1, 1], ("a", "b"))
+    assert all(intervals.inside(unit, spans.bounds).all() for unit in recording.spikes)
+    assert any("33.0 s, which leaves out 6" in note for note in recording.source.notes)
+
+
+def test_only_rounding_may_overlap_trials(trains):
+    assert bounds(trains, trials=[[0, 10.001], [10, 20]]).tolist() == [[0, 10], [10, 20]]
+    with pytest.raises(InputError, match="from 0 to 11 s and from 10 to 20 s overlap"):
+        bounds(trains, trials=[[0, 11], [10, 20]])
+    assert bounds(trains, epochs=[[0, 11], [10, 20]]).tolist() == [[0, 20]]
+
+
+def test_epochs_as_neo_gives_them(trains):
+    epoch = neo.Epoch([1000, 5000] * pq.ms, [2, 3] * pq.s, labels=np.array(["a", "b"]))
+    assert bounds(trains, epochs=epoch).tolist() == [[1, 3], [5, 8]]
+    assert bounds(trains, epochs=epoch, condition="label=b").tolist() == [[5, 8]]
+    assert bounds(trains, epochs=[[1000, 3000]] * pq.ms).tolist() == [[1, 3]]
+    assert bounds(io.load(trains, epochs=epoch)).tolist() == [[1, 3], [5, 8]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "start,stop,condition\n1.5,3,up\n10.25,12,down\n",
+        "\ufeffMy trials;;\r\n\r\nCondition;Stop;START\r\nup;3;1,5\r\n;;\r\ndown;12;10,25\r\n",
+        "onset (ms)\tduration (ms)\tcondition\n1500\t1500\tup\n10250\t1750\tdown\n",
+        "start,stop,condition\nms,ms,\n1500,3000,up\n10250,12000,down\n",
+        "1.5 3 up\n10.25 12 down\n",
+        '"start_time","stop_time","condition"\n"1,5","3","up"\n"10,25","12","down"\nTotal,15,\n',
+    ],
+)
+def test_trial_files_as_people_save_them(tmp_path, trains, text):
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8", newline="")
+    spans = io.read_recording(trains, trials=tmp_path / "t.csv").spans
+    assert (spans.bounds / 1e9).tolist() == [[1.5, 3], [10.25, 12]]
+    assert spans.conditions == ("up", "down")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("start,stop\n5,3\n", "must stop after it starts"),
+        ("start,stop\n1,2\n3,\n5,6\n", "line 3 lacks a number"),
+        ("start,stop\n1,2\n#REF!,4\n", "line 3 has '#REF!'"),
+        ("start,stop\n1,5,2,5\n", "more values than the header"),
+        ("start\tstop\n1,250\t2,500\n", "decimals or thousands"),
+        ("start_sample,stop_sample\n1,2\n", "counts samples"),
+        ("when,what\n1,2\n", "columns are: when, what"),
+        ("1,10,12\n2,20,22\n", "no names"),
+        ("start,stop\n", "no rows"),
+    ],
+)
+def test_ambiguous_trial_files_name_the_cause(tmp_path, trains, text, cause):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=rf"t\.csv.*{cause}"):
+        io.read_recording(trains, trials=tmp_path / "t.csv")

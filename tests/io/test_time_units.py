@@ -1,0 +1,58 @@
+import h5py
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spikeising import io
+from spikeising.errors import InputError
+
+
+def poisson(rate, seconds, seed):
+    rng = np.random.default_rng(seed)
+    return [np.sort(rng.uniform(0, seconds, int(rate * seconds))) for _ in range(4)]
+
+
+@given(
+    st.floats(0.5, 100), st.sampled_from([1e3, 1e4, 3e4, 1e6]), st.booleans(), st.integers(0, 99)
+)
+def test_seconds_pass_and_smaller_units_never_do(rate, per_second, rounded, seed):
+    trains = poisson(rate, 300 / rate, seed)
+    assert "Seconds are assumed" in io.read_recording(trains).source.notes[0]
+    counts = [np.rint(t * per_second) if rounded else t * per_second for t in trains]
+    with pytest.raises(InputError, match=r"--time-unit.*--sample-rate"):
+        io.read_recording(counts)
+
+
+def test_options_set_the_clock(samples, reads_back):
+    reads_back(samples, sample_rate="20kHz")
+    reads_back([unit / 20 for unit in samples], time_unit="ms")
+
+
+def test_milliseconds_in_a_format_of_seconds_are_caught(tmp_path, trains, reads_back):
+    io.write_mea(tmp_path / "ms.h5", [t * 1000 for t in trains], list("abcde"))
+    with pytest.raises(InputError, match="should be seconds"):
+        io.load(tmp_path / "ms.h5")
+    reads_back(tmp_path / "ms.h5", time_unit="ms")
+    with h5py.File(tmp_path / "ms.h5", "r+") as file:
+        file["spikes"].attrs["units"] = "ms"
+    reads_back(tmp_path / "ms.h5")
+
+
+@pytest.mark.parametrize("option", [{"time_unit": "ms"}, {"sample_rate": 30000}])
+def test_an_option_cannot_overrule_a_file_that_is_right(tmp_path, trains, option):
+    io.write_mea(tmp_path / "s.h5", trains, list("abcde"))
+    with pytest.raises(InputError, match="Leave out"):
+        io.load(tmp_path / "s.h5", **option)
+
+
+def test_times_are_sorted_and_only_invalid_ones_dropped(trains, reads_back):
+    early = [train - 5 for train in trains]
+    messy = [np.r_[np.nan, train[::-1], np.inf] for train in early]
+    notes = reads_back(messy, expected=early).source.notes
+    assert any("Left out 10 " in note for note in notes)
+
+
+def test_single_precision_keeps_spikes_on_their_bin_edges(reads_back):
+    edges = [np.arange(start, 500, 3) / 50 for start in (1, 2)]
+    reads_back([train.astype(np.float32) for train in edges], expected=edges)
