@@ -1,0 +1,1 @@
+"""The experiments of Dutt, Lokhov, Vuffray and Misra (ICML 2021)."""

@@ -1,0 +1,45 @@
+"""Figure 4: the samples that active learning saves over plain D-RISE."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from spikeising.errors import InputError
+from spikeising.paper.graphs import Graph
+from spikeising.paper.penalties import paper_penalty
+from spikeising.paper.search import Point
+
+BETAS = (1.5, 1.8, 2.1, 2.4, 2.7)
+QUICK_BETAS = (1.0,)
+
+
+def plan(
+    graph: Graph, betas: Sequence[float] = BETAS, repeats: int = 3, penalty: float | None = None
+) -> list[Point]:
+    """`repeats` searches at each beta with uniform queries ("M"), and as many with chosen ones."""
+    if repeats < 1:
+        raise InputError(f"--repeats is {repeats}. Give 1 or more.")
+    c = paper_penalty(graph, "M", "drise") if penalty is None else penalty
+    return [
+        Point(graph, regime, "drise", c, beta, repeat)
+        for repeat in range(repeats)
+        for beta in betas
+        for regime in ("M", "active")
+    ]
+
+
+def savings(table: pd.DataFrame) -> pd.DataFrame:
+    """1 - m*(active) / m*(plain), for each beta and for all together.
+
+    `saving` is that of the geometric mean ratio, with its standard `error`. `least` and `most` are
+    those of single pairs of searches.
+    """
+    found = table.pivot(index=["beta", "repeat"], columns="regime", values="m_star").astype(float)
+    ratios = (found["active"] / found["M"]).dropna()
+    rows = []
+    for beta, ratio in [*ratios.groupby("beta"), ("all", ratios)]:
+        mean = np.exp(np.log(ratio).mean())
+        error = mean * np.log(ratio).sem()
+        rows.append((beta, len(ratio), 1 - mean, error, 1 - ratio.max(), 1 - ratio.min()))
+    return pd.DataFrame(rows, columns=["beta", "pairs", "saving", "error", "least", "most"])

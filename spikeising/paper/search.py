@@ -1,0 +1,147 @@
+"""m*: the number of samples at which a graph is reconstructed perfectly 45 times in a row."""
+
+import warnings
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import ceil, inf, log, sqrt
+
+import numpy as np
+
+from spikeising.errors import InputError
+from spikeising.estimators.constant_fields import ConvergenceWarning, fit_equilibrium
+from spikeising.model import Model
+from spikeising.paper.graphs import ALPHA, Graph
+from spikeising.paper.learner import learn_actively
+from spikeising.paper.sampling import Sampler, check_rule
+from spikeising.parallel import serial_blas
+
+ESTIMATORS = {
+    "T": ("drise", "drple"),
+    "M": ("drise", "drple"),
+    "iid": ("rise", "rple"),
+    "active": ("drise",),
+}
+"""The estimators of each way of sampling."""
+
+_FEWEST_SAMPLES = 1000
+_GROWTH = 1.1
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """What all the searches of a sweep share.
+
+    `as_published` takes the authors' lambda, with log(n^2 / 0.05), and in the T-regime updates the
+    units in order. A search ends at `streak` successes in a row, or gives up at `max_samples`.
+    """
+
+    rule: str = "glauber"
+    as_published: bool = False
+    streak: int = 45
+    max_samples: int = 10**10
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_rule(self.rule)
+        for name, least in (("streak", 1), ("max_samples", _FEWEST_SAMPLES), ("seed", 0)):
+            if not least <= getattr(self, name) <= 10**15:
+                raise InputError(
+                    f"--{name.replace('_', '-')} is {getattr(self, name)}. Give {least} to 10^15."
+                )
+
+
+@dataclass(frozen=True)
+class Point:
+    """One search. `c` scales the L1 penalty, and `repeat` numbers independent searches."""
+
+    graph: Graph
+    regime: str
+    estimator: str
+    c: float
+    beta: float
+    repeat: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.estimator not in ESTIMATORS.get(self.regime, ()):
+            raise InputError(
+                f"There is no estimator {self.estimator!r} in the regime {self.regime!r}. "
+                f"Choose from {ESTIMATORS}."
+            )
+        if not ALPHA <= self.beta < inf:
+            raise InputError(f"--beta is {self.beta}. Give {ALPHA}, the weak coupling, or more.")
+        if not 0 <= self.c < inf:
+            raise InputError(f"--penalty is {self.c}. Give zero or more.")
+
+    @property
+    def row(self) -> dict[str, object]:
+        """The point as a row of a table."""
+        return {
+            "topology": self.graph.name,
+            "regime": self.regime,
+            "estimator": self.estimator,
+            "c": float(self.c),
+            "beta": float(self.beta),
+        } | ({} if self.repeat is None else {"repeat": self.repeat})
+
+
+def estimators_of(regime: str, wanted: Sequence[str] = ()) -> list[str]:
+    """The regime's estimators, or those `wanted`. "drise" stands for "rise" too, and so on."""
+    if regime not in ESTIMATORS:
+        raise InputError(f"--regime is {regime!r}. Choose T, M or iid.")
+    by_loss = {name.removeprefix("d"): name for name in ESTIMATORS[regime]}
+    if unknown := [name for name in wanted if name.removeprefix("d") not in by_loss]:
+        raise InputError(f"--estimator is {unknown[0]!r}. Choose drise or drple.")
+    return [by_loss[name.removeprefix("d")] for name in wanted or by_loss]
+
+
+def find_m_star(point: Point, protocol: Protocol) -> int | None:
+    """m*, or None beyond `protocol.max_samples`. Its seed depends on nothing but the arguments."""
+    rng = np.random.default_rng([protocol.seed, zlib.crc32(repr(point.row).encode())])
+    truth = point.graph.model(point.beta)
+    learn = _learner(point, protocol, Sampler(truth, protocol.rule), rng)
+    with warnings.catch_warnings(), serial_blas():
+        # With too few samples some units never flip and have no optimum. Such a trial just fails.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return least_samples(
+            lambda m: same_edges(learn(m), truth), protocol.streak, protocol.max_samples
+        )
+
+
+def least_samples(succeeds: Callable[[int], bool], streak: int, limit: int) -> int | None:
+    """Raise m by a tenth after each failure, until `streak` trials in a row succeed.
+
+    To save trials, m is first doubled for as long as the doubled m fails within three trials.
+    """
+    m = _FEWEST_SAMPLES
+    while 2 * m <= limit and not all(succeeds(2 * m) for _ in range(3)):
+        m *= 2
+    while m <= limit:
+        if all(succeeds(m) for _ in range(streak)):
+            return m
+        m = 10 * ceil(m * _GROWTH / 10)
+    return None
+
+
+def same_edges(fitted: Model, truth: Model) -> bool:
+    """Whether the couplings beyond alpha / 2 are exactly the true edges."""
+    return np.array_equal(np.abs(fitted.couplings) > ALPHA / 2, truth.couplings != 0)
+
+
+def _learner(
+    point: Point, protocol: Protocol, sampler: Sampler, rng: np.random.Generator
+) -> Callable[[int], Model]:
+    """A function that draws m new samples and fits them."""
+    n, c = point.graph.n_units, point.c
+    if protocol.as_published:
+        c *= sqrt(log(n**2 / 0.05) / log(n**3 / 0.05))
+    if point.regime == "iid":
+        return lambda m: fit_equilibrium(
+            *sampler.independent(m, rng), point.estimator, c, threads=1
+        )
+    if point.regime == "active":
+        return lambda m: learn_actively(partial(sampler.answer, rng=rng), n, m, rng, penalty=c)
+    trajectory = sampler.trajectory_in_turn if protocol.as_published else sampler.trajectory
+    draw = trajectory if point.regime == "T" else sampler.restarts
+    return lambda m: draw(m, rng).fit(point.estimator, c)

@@ -1,0 +1,85 @@
+"""Many searches on an executor, saved as they finish and resumed where they stopped."""
+
+import json
+from collections.abc import Sequence
+from concurrent.futures import Executor, as_completed
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from spikeising.errors import InputError
+from spikeising.output import require_writable, staged, write_csv
+from spikeising.paper.search import Point, Protocol, find_m_star
+from spikeising.progress import step
+
+JOURNAL = "sweep.json"
+
+
+def sweep(
+    points: Sequence[Point],
+    protocol: Protocol,
+    executor: Executor,
+    path: Path,
+    overwrite: bool = False,
+) -> pd.DataFrame:
+    """Find each point's m*, and keep the table at `path` up to date.
+
+    A journal beside the table holds the settings and the finished searches. `m_star` is missing
+    where a search gave up.
+    """
+    points = list(dict.fromkeys(points))
+    if not points:
+        raise InputError("There is nothing to search. Give one value or more for each option.")
+    settings = {
+        "table": path.name,
+        **asdict(protocol),
+        "graphs": [repr(graph) for graph in dict.fromkeys(point.graph for point in points)],
+        "points": [point.row for point in points],
+    }
+    found = _finished(path.parent, settings, overwrite)
+
+    def save() -> pd.DataFrame:
+        table = pd.DataFrame([points[k].row for k in sorted(found)], columns=list(points[0].row))
+        table["m_star"] = pd.array([found[k] for k in sorted(found)], dtype="Int64")
+        with staged(path.parent) as new:
+            write_csv(table, new / path.name)
+            journal = {"settings": settings, "found": sorted(found.items())}
+            (new / JOURNAL).write_text(json.dumps(journal))
+        return table
+
+    table = save()
+    waiting = [k for k in range(len(points)) if k not in found]
+    futures = {executor.submit(find_m_star, points[k], protocol): k for k in waiting}
+    try:
+        with step(f"Finding m* at {len(waiting)} of {len(points)} points", len(waiting)) as advance:
+            for future in as_completed(futures):
+                found[futures[future]] = future.result()
+                table = save()
+                advance()
+    finally:
+        for future in futures:
+            future.cancel()
+    return table
+
+
+def _finished(folder: Path, settings: dict[str, Any], overwrite: bool) -> dict[int, int | None]:
+    """The results that an earlier run of the same sweep left in `folder`."""
+    path = folder / JOURNAL
+    if overwrite or not path.is_file():
+        require_writable(folder, overwrite)
+        return {}
+    remedy = "Choose another folder with -o, or start again with --overwrite."
+    try:
+        journal = json.loads(path.read_text())
+        changed = [name for name, value in settings.items() if journal["settings"][name] != value]
+        found = dict(journal["found"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is not the journal of a sweep. {remedy}") from None
+    if changed:
+        raise InputError(
+            f"{folder} holds a sweep with other settings ({', '.join(changed)}), so it cannot be "
+            f"resumed. {remedy}"
+        )
+    return found
