@@ -49,7 +49,8 @@ def _in_words(facts: dict[str, Any]) -> str:
         rows.append(
             (
                 "Time used",
-                f"{facts['used_s']:,.3f} s in {parts}, from {spans[0][0]:,.3f} to {spans[-1][1]:,.3f} s",
+                f"{facts['used_s']:,.3f} s in {parts}, "
+                f"from {spans[0][0]:,.3f} to {spans[-1][1]:,.3f} s",
             )
         )
     if groups:

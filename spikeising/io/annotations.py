@@ -20,6 +20,7 @@ _ALIASES = {
     "region": ("region", "location", "brain_area", "area"),
     "cell_type": ("cell_type",),
     "depth": ("depth",),
+    "well": ("well", "well_id", "well_name", "network"),
 }
 _IDS = ("unit_id", "cluster_id", "id", "source_id", "source_index")
 
@@ -45,7 +46,7 @@ def annotated_train(
     return Train(
         name or first(_IDS),
         times,
-        group=first(("group", "well", "probe", "population", "source_population")),
+        group=first(("group", "probe", "population", "source_population")),
         attributes={key: value for key, keys in _ALIASES.items() if (value := first(keys))},
         position=position.astype(np.float64) if placed else None,
         observed=observed,

@@ -14,6 +14,7 @@ from spikeising.io.options import ReadOptions
 from spikeising.recording import TICKS_PER_SECOND, to_ticks
 
 _MOST_IN_A_BIN = 1000
+_USUAL_BIN = 0.02
 
 
 def looks_binned(values: NDArray[Any]) -> bool:
@@ -82,7 +83,7 @@ def _axes(shape: tuple[int, ...], options: ReadOptions) -> tuple[list[str], str]
 
 
 def with_bin_size(contents: Contents, options: ReadOptions, wanted: float | None) -> Contents:
-    """Set the clock of a binned input, and check that the bin `wanted` can be made from it."""
+    """Set the clock of a binned input: to `--input-bin`, or else to the bin that is `wanted`."""
     given = (
         None if options.input_bin is None else measures.duration(options.input_bin, "--input-bin")
     )
@@ -100,9 +101,18 @@ def with_bin_size(contents: Contents, options: ReadOptions, wanted: float | None
         ).noting(f"The input is binned, at {size * 1e3:g} ms ({how}). Each spike is put mid-bin.")
     elif given and given != contents.bin_size:
         raise InputError("it holds spike times, not bins. Leave out --input-bin.")
-    if contents.bin_size and wanted and to_ticks(wanted) % to_ticks(contents.bin_size):
+    return contents
+
+
+def require_multiple(contents: Contents, wanted: float | None) -> None:
+    """Refuse to fit a binned input at a bin that would split its own."""
+    wanted = wanted or _USUAL_BIN
+    if not contents.bin_size:
+        return
+    multiple = max(round(wanted / contents.bin_size), 1)
+    # Bins such as 1/60 s were rounded to the nanosecond.
+    if abs(wanted / multiple - contents.bin_size) > 1e-9:
         raise InputError(
             f"its bins of {contents.bin_size * 1e3:g} ms cannot be made into bins of "
             f"{wanted * 1e3:g} ms. Give --bin a whole multiple of them."
         )
-    return contents

@@ -15,7 +15,7 @@ def pick(candidates: Mapping[str, T], options: ReadOptions) -> T:
     if not candidates:
         raise InputError("it holds no spike trains. Detect or sort the spikes first.")
     wanted = None if options.dataset is None else str(options.dataset).strip("/")
-    if wanted in candidates:
+    if wanted is not None and wanted in candidates:
         return candidates[wanted]
     if wanted is None and len(candidates) == 1:
         return next(iter(candidates.values()))

@@ -3,13 +3,14 @@
 Time taken for silence in which nothing was recorded is shared by every unit, and so couples them.
 """
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spikeising.arrays import Ints
+from spikeising.arrays import Bools, Ints
 from spikeising.io import intervals
-from spikeising.io.contents import Contents, counted, listing
+from spikeising.io.contents import Contents, Train, counted, listing
 from spikeising.recording import TICKS_PER_SECOND as SECOND
 
 _ENOUGH_INTERVALS = 50  # to judge a silence by
@@ -17,6 +18,7 @@ _PAUSE_RATIO = 5  # of the shortest pause to the longest other silence
 _SHORTEST_PAUSE = SECOND // 2
 _LONGER_THAN_A_BURST = 30 * SECOND
 _STRAY_SPIKES = 10
+_UNITS_OF_A_PROBE = 10
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,48 @@ class Coverage:
         return Coverage(np.column_stack([starts, stops]), loose, self.slack, self.notes)
 
 
-def find_coverage(contents: Contents) -> Coverage:
-    """The stated time, less the silences that are too long to be real."""
-    spikes = np.unique(intervals.ticks(np.concatenate([t.times for t in contents.trains])))
-    stated = _stated(contents, spikes)
+def find_coverage(everything: Contents, group: str | None = None) -> Coverage:
+    """The stated time, less the silences that are too long to be real.
+
+    A group lies within the coverage of the whole input, but may have been recorded for less.
+    """
+    spikes = _pooled(everything.trains)
+    whole = _believable(_stated(everything, spikes), spikes)
+    return whole if group is None else _of_group(everything, group, whole)
+
+
+def with_dropouts(contents: Contents, whole: Coverage) -> Contents:
+    """Mark the units of a probe as unobserved where all of that probe falls silent."""
+    sizes = Counter(train.group for train in contents.trains if len(train.times))
+    large = [group for group, size in sizes.items() if size >= _UNITS_OF_A_PROBE and len(sizes) > 1]
+    own = {group: _of_group(contents, group, whole).bounds for group in large}
+    own = {g: b for g, b in own.items() if intervals.length(b) < intervals.length(whole.bounds)}
+    trains = [
+        observed_within(train, own[train.group]) if train.group in own else train
+        for train in contents.trains
+    ]
+    return replace(contents, trains=trains)
+
+
+def observed_within(train: Train, bounds: Ints) -> Train:
+    """The train, with no time outside `bounds` counted as observed."""
+    if train.observed is not None:
+        bounds = intervals.intersection(bounds, intervals.union(intervals.ticks(train.observed)))
+    return replace(train, observed=bounds / SECOND)
+
+
+def _of_group(contents: Contents, group: str, whole: Coverage) -> Coverage:
+    own = _believable(whole.bounds, _pooled([t for t in contents.trains if t.group == group]))
+    return replace(own, loose=np.r_[own.loose, whole.loose], notes=whole.notes + own.notes)
+
+
+def _pooled(trains: list[Train]) -> Ints:
+    """The distinct ticks at which any unit fires."""
+    spikes = np.sort(intervals.ticks(np.concatenate([train.times for train in trains])))
+    return spikes[np.diff(spikes, prepend=spikes[:1] - 1) > 0]
+
+
+def _believable(stated: Ints, spikes: Ints) -> Coverage:
     spikes = spikes[intervals.inside(spikes, stated)]
     if not len(spikes):
         return Coverage(stated, np.empty(0, dtype=np.int64), 0)
@@ -90,13 +130,13 @@ def _stated(contents: Contents, spikes: Ints) -> Ints:
     return bounds
 
 
-def _stretches(breaks: np.ndarray) -> tuple[Ints, Ints]:
+def _stretches(breaks: Bools) -> tuple[Ints, Ints]:
     """The first and last spike of each run between the intervals marked as breaks."""
     places = np.flatnonzero(breaks)
     return np.r_[0, places + 1], np.r_[places, len(breaks)]
 
 
-def _shortest_pause(spikes: Ints, gaps: Ints, apart: np.ndarray) -> float:
+def _shortest_pause(spikes: Ints, gaps: Ints, apart: Bools) -> float:
     """The length from which a silence is a pause in the recording; infinite if none is.
 
     Real silences come in all lengths, whereas pauses stand clear of every other interval. So do
@@ -109,7 +149,7 @@ def _shortest_pause(spikes: Ints, gaps: Ints, apart: np.ndarray) -> float:
         sizes = lasts - firsts + 1
         firing = np.median(np.repeat(spikes[lasts] - spikes[firsts], sizes))
         steady = firing >= max(0.8 * SECOND, longest[rank // 2] / 5)
-        if firing >= _LONGER_THAN_A_BURST or steady or rank < 2 and firing >= SECOND:
+        if steady or firing >= (SECOND if rank < 2 else _LONGER_THAN_A_BURST):
             return longest[rank]
     return np.inf
 

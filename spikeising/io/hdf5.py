@@ -30,9 +30,9 @@ def having(test: Callable[[h5py.File], bool]) -> Callable[[Path], bool]:
 def members(group: h5py.Group) -> Iterator[tuple[str, Any]]:
     """The members of a group in natural order, without links to other files or to nothing."""
     for name in sorted(group, key=natural):
-        if not isinstance(group.get(name, getlink=True), h5py.ExternalLink):
-            if (member := group.get(name)) is not None:
-                yield name, member
+        is_external = isinstance(group.get(name, getlink=True), h5py.ExternalLink)
+        if not is_external and (member := group.get(name)) is not None:
+            yield name, member
 
 
 def values(dataset: h5py.Dataset) -> NDArray[Any]:

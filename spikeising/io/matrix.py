@@ -14,7 +14,7 @@ from spikeising.io.contents import Contents, Train, counted, is_whole, text
 from spikeising.io.options import ReadOptions
 from spikeising.io.spike_list import from_roles
 
-_ORDERED = 0.9
+Rows = Sequence[NDArray[Any]] | NDArray[Any]
 
 
 def read_matrix(
@@ -27,7 +27,7 @@ def read_matrix(
             raise InputError("its sparse matrix does not hold spike counts. Save counts or times.")
         return read_binned(values, options)
     if "spikes" not in axes:
-        if not axes and values.ndim == 2 and (listed := _as_list(values, bool(rows))):
+        if not axes and values.ndim == 2 and (listed := _as_list(values)):
             return listed
         if looks_binned(values) and (axes or not _is_padded(values)):
             return _with_names(read_binned(values, options), values.shape, rows, columns)
@@ -69,22 +69,11 @@ def without_padding(row: NDArray[Any]) -> NDArray[Any]:
     return row[:end] if end < len(row) - 1 or row[end - 1] > row[-1] else row
 
 
-def orderliness(rows: Sequence[NDArray[Any]]) -> float:
-    """The share of steps along the rows that go up, as they do in sorted spike times."""
+def is_ordered(rows: Rows) -> bool:
+    """Whether nine in ten steps along the rows go up, as they do in sorted spike times."""
     sample = [without_padding(row[:10_000]) for row in rows[:: len(rows) // 300 + 1]]
     steps = np.concatenate([np.diff(row.astype(np.float64)) for row in sample])
-    if (
-        not len(steps)
-        or np.mean(steps == 0) > 0.5
-        or (len(steps) > 20 and np.allclose(steps, steps[0]))
-    ):
-        return 0.0
-    return float(np.mean(steps >= 0))
-
-
-def is_ordered(rows: Sequence[NDArray[Any]]) -> bool:
-    """Whether the rows rise as spike times do, and not evenly as an axis of time does."""
-    return orderliness(rows) >= _ORDERED
+    return bool(len(steps) and np.mean(steps >= 0) >= 0.9 and np.mean(steps > 0) >= 0.5)
 
 
 def as_pair(first: NDArray[Any], second: NDArray[Any]) -> Contents | None:
@@ -104,19 +93,20 @@ def as_pair(first: NDArray[Any], second: NDArray[Any]) -> Contents | None:
 
 
 def _like_ids(values: NDArray[Any]) -> bool:
-    repeats = len(np.unique(values)) <= 0.9 * len(values)
-    return repeats and bool(np.isfinite(values).all()) and is_whole(values)
+    bare = without_padding(values)
+    repeats = len(np.unique(bare)) <= 0.9 * len(bare)
+    return repeats and bool(np.all((values >= -1) & (values < np.inf))) and is_whole(values)
 
 
-def _as_list(values: NDArray[Any], has_row_names: bool) -> Contents | None:
+def _as_list(values: NDArray[Any]) -> Contents | None:
     """Times with ids, also beside further measurements such as amplitudes."""
     columns = values.T if values.shape[0] >= values.shape[1] else values
     if len(columns) == 2:
         return as_pair(*columns)
     if not 2 < len(columns) < 100 or columns.shape[1] < 20 or looks_binned(values):
         return None
-    ids = [column for column in columns if _like_ids(column) and np.ptp(column)]
-    if not ids or is_ordered(columns) and all(is_ordered([column]) for column in ids):
+    ids = [c for c in columns if _like_ids(c) and np.ptp(c)]
+    if not ids:
         return None
     order = np.argsort(ids[0], kind="stable")
     times = [c for c in columns if not _like_ids(c) and is_ordered([c[order]])]
@@ -124,8 +114,6 @@ def _as_list(values: NDArray[Any], has_row_names: bool) -> Contents | None:
         return from_roles({"unit": ids[0], "time": times[0]}).noting(
             f"Of {len(columns)} unnamed columns, one is taken as unit ids and one as times."
         )
-    if is_ordered(columns):
-        return None
     raise InputError(
         f"it seems to have a row for each spike, but its {len(columns)} columns have no names that "
         "say which is which. Name them, as in a header line: time, unit, electrode, trial."
@@ -152,7 +140,7 @@ def _has_row_per_unit(values: NDArray[Any], named_rows: bool, named_columns: boo
         return across
     if named_rows != named_columns and (gaps.any() or is_ordered(values)):
         return named_rows
-    if is_ordered(values) and max(values.shape) >= 3 * min(values.shape):
+    if is_ordered(values) and max(values.shape) >= 1.5 * min(values.shape):
         return values.shape[0] < values.shape[1]
     raise InputError(
         f"its {values.shape[0]:,} rows of {values.shape[1]:,} numbers are not clearly spike times. "

@@ -36,7 +36,6 @@ def from_segments(segments: list[neo.Segment]) -> Contents:
     notes = tuple(map(str, np.atleast_1d(said.get("notes", []))))
     return replace(
         contents,
-        separate=bool(said.get("separate_groups")),
         repeats=said.get("repeats", ""),
         bin_size=said.get("input_bin"),
         source=Source(
@@ -73,22 +72,23 @@ def to_segment(contents: Contents, recorded: Ints) -> neo.Segment:
         spikeising_format=source.format,
         sha256=source.checksum,
         notes=list(source.notes),
-        separate_groups=contents.separate,
         repeats=contents.repeats,
         **({"input_bin": contents.bin_size} if contents.bin_size else {}),
     )
     ends = [t.times[[0, -1]] for t in contents.trains if len(t.times) and t.observed is None]
     span = np.concatenate([recorded.ravel() / TICKS_PER_SECOND, *ends])
     span = np.array([span.min(), span.max()] if len(span) else [0.0, 0.0])
-    segment.spiketrains = [_to_train(train, span) for train in contents.trains]
+    segment.spiketrains = [_to_train(train, span, contents.separate) for train in contents.trains]
     segment.epochs = [_to_epoch(name, table) for name, table in contents.tables.items()]
     return segment
 
 
-def _to_train(train: Train, span: Floats) -> neo.SpikeTrain:
+def _to_train(train: Train, span: Floats, separate: bool) -> neo.SpikeTrain:
     annotations: dict[str, Any] = dict(train.attributes)
     if train.group:
         annotations["group"] = train.group
+    if separate:
+        annotations["network"] = train.group
     if train.position is not None:
         annotations["position"] = train.position
     if train.observed is not None:

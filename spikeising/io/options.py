@@ -1,5 +1,7 @@
 """The options for reading, declared once for Python and for the command line."""
 
+# ruff: noqa: RUF009 (_option returns a field)
+
 from dataclasses import dataclass, field, fields
 from typing import Any
 

@@ -1,7 +1,6 @@
 """What an input holds, and what `fit` would make of it, as plain data."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 from spikeising.errors import InputError
@@ -50,7 +49,7 @@ def describe(source: Any, **options: Any) -> dict[str, Any]:
 def _use(everything: Contents, contents: Contents, options: ReadOptions) -> dict[str, Any]:
     """The time that a fit would use, or what stands in its way."""
     try:
-        recording = to_recording(replace(everything, separate=False), options)
+        recording = to_recording(everything, options)
     except InputError as error:
         if {"start", "stop", "epochs", "trials", "condition"} & set(options.given):
             raise

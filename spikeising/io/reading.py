@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spikeising.arrays import Floats
+from spikeising.arrays import Floats, Ints
 from spikeising.errors import InputError
 from spikeising.io import binned, clock, intervals, limits, selection
 from spikeising.io.contents import Contents, Train, counted, listing
-from spikeising.io.coverage import find_coverage
+from spikeising.io.coverage import Coverage, find_coverage, observed_within, with_dropouts
 from spikeising.io.formats import read_path
 from spikeising.io.objects import read_object
 from spikeising.io.options import ReadOptions
@@ -41,8 +41,9 @@ def load(source: Any, **options: Any) -> "neo.Segment":
         )
     with naming(source):
         everything = read_contents(source, chosen)
-        coverage = find_coverage(everything)
-        contents = select(everything, chosen).noting(*coverage.notes)
+        contents = select(everything, chosen)
+        coverage = _coverage(everything, contents, chosen)
+        contents = contents.noting(*coverage.notes)
         if {"start", "stop", "epochs"} & set(chosen.given):
             contents = _cut(contents, choose_spans(contents, coverage, chosen).spans.bounds)
         return to_segment(contents, coverage.bounds)
@@ -61,7 +62,10 @@ def read_recording(source: Any, *, bin_size: float | None = None, **options: Any
             )
         return source
     with naming(source):
-        return to_recording(read_contents(source, chosen, bin_size), chosen)
+        contents = read_contents(source, chosen, bin_size)
+        binned.require_multiple(contents, bin_size)
+        _require_one_network(select(contents, chosen))
+        return to_recording(contents, chosen)
 
 
 def list_groups(source: Any, *, bin_size: float | None = None, **options: Any) -> list[str]:
@@ -104,15 +108,12 @@ def select(contents: Contents, options: ReadOptions) -> Contents:
 
 
 def to_recording(everything: Contents, options: ReadOptions) -> Recording:
-    """One network's spikes within its spans. All units of the input show when the rig was on."""
+    """The chosen units' spikes within their spans."""
     contents = select(everything, options)
-    if contents.separate and len(contents.groups) > 1:
-        raise InputError(
-            f"it holds {len(contents.groups)} separate networks, such as the wells of a plate: "
-            f"{listing(contents.groups, 96)}. Choose one with --group, or fit each with "
-            "`spikeising batch`."
-        )
-    choice = choose_spans(contents, find_coverage(everything), options)
+    coverage = _coverage(everything, contents, options)
+    if not contents.separate:
+        contents = with_dropouts(contents, coverage)
+    choice = choose_spans(contents, coverage, options)
     trains = contents.trains
     ticks = (intervals.ticks(train.times) for train in trains)
     spikes = tuple(times[intervals.inside(times, choice.spans.bounds)] for times in ticks)
@@ -125,6 +126,20 @@ def to_recording(everything: Contents, options: ReadOptions) -> Recording:
         positions=_positions(trains),
     )
     return Recording(spikes, units, choice.spans, contents.noting(*choice.notes, note).source)
+
+
+def _require_one_network(contents: Contents) -> None:
+    if contents.separate and len(contents.groups) > 1:
+        raise InputError(
+            f"it holds {len(contents.groups)} separate networks, such as the wells of a plate: "
+            f"{listing(contents.groups, 96)}. Choose one with --group, or fit each with "
+            "`spikeising batch`."
+        )
+
+
+def _coverage(everything: Contents, contents: Contents, options: ReadOptions) -> Coverage:
+    """Units that `--units` leaves out still show when the rig was on."""
+    return find_coverage(everything, None if options.group is None else contents.trains[0].group)
 
 
 def _attributes(trains: list[Train]) -> dict[str, tuple[str, ...]]:
@@ -146,14 +161,11 @@ def _positions(trains: list[Train]) -> Floats | None:
     return positions if positions.shape[1] >= 2 and len(np.unique(placed, axis=0)) > 1 else None
 
 
-def _cut(contents: Contents, bounds: np.ndarray) -> Contents:
-    def cut(train: Train) -> Train:
-        own = (
-            bounds
-            if train.observed is None
-            else intervals.intersection(bounds, intervals.union(intervals.ticks(train.observed)))
+def _cut(contents: Contents, bounds: Ints) -> Contents:
+    trains = [
+        observed_within(
+            replace(t, times=t.times[intervals.inside(intervals.ticks(t.times), bounds)]), bounds
         )
-        kept = intervals.inside(intervals.ticks(train.times), bounds)
-        return replace(train, times=train.times[kept], observed=own / 1e9)
-
-    return replace(contents, trains=[cut(train) for train in contents.trains])
+        for t in contents.trains
+    ]
+    return replace(contents, trains=trains)

@@ -42,8 +42,8 @@ class Schedule:
         for row in np.flatnonzero(excess > rounding)[:1]:
             first, second = (f"{a:g} to {b:g} s" for a, b in self.bounds[row : row + 2] / SECOND)
             raise InputError(
-                f"the trials from {first} and from {second} overlap, so the same spikes would count "
-                "twice. Shorten the trials in --trials, or give them as --epochs."
+                f"the trials from {first} and from {second} overlap, so the same spikes would "
+                "count twice. Shorten the trials in --trials, or give them as --epochs."
             )
         stops = np.minimum(stops, np.r_[starts[1:], stops[-1]])
         return Schedule(np.column_stack([starts, stops]), self.conditions)
@@ -66,7 +66,7 @@ def _named(name: str, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
         return _from_sheet(Sheet.read(Path(name), _is_header))
     for known, table in tables.items():
         if name == known or (name not in tables and name.lower() == known.lower()):
-            return table
+            return table[table["stop"] > table["start"]]  # a trial that was cut off has no stop
     inside = f"Its interval tables are: {listing(tables)}." if tables else "Check the path."
     raise InputError(f"there is no such file, and no such table in the recording. {inside}")
 
@@ -185,7 +185,8 @@ def _conditions(table: pd.DataFrame, condition: str | None) -> tuple[list[str], 
         found += [c for c in table.columns if headings.words(str(c)) == headings.words(wanted)]
         if not found:
             raise InputError(
-                f"it has no column '{wanted}'. Give --condition one of: {listing(map(str, table.columns), 40)}."
+                f"it has no column '{wanted}'. Give --condition one of: "
+                f"{listing(map(str, table.columns), 40)}."
             )
     else:
         found = [c for c in table.columns if _CONDITION.fullmatch(headings.words(str(c)))]

@@ -20,7 +20,7 @@ def join_segments(contents: Contents) -> Contents:
         return contents
     stated = all(train.observed is not None for train in contents.trains)
     windows = np.array([_window(trains) for trains in segments.values()])
-    shifts = np.zeros(len(windows))
+    shifts: Floats = np.zeros(len(windows))
     note = ""
     if _overlap(windows) if stated else _interleaved(list(segments.values())):
         if not stated:
@@ -59,7 +59,7 @@ def _interleaved(segments: list[list[Train]]) -> bool:
     times = [np.concatenate([train.times for train in trains]) for trains in segments]
     owners = np.repeat(np.arange(len(times)), list(map(len, times)))
     changes = np.count_nonzero(np.diff(owners[np.argsort(np.concatenate(times))]))
-    return changes > max(len(segments), len(owners) / 10)
+    return bool(changes > max(len(segments), len(owners) / 10))
 
 
 def _end_to_end(windows: Floats, step: float) -> Floats:

@@ -13,7 +13,7 @@ from spikeising.io.contents import Contents, counted, listing, text
 _NOISE = {"noise", "artefact", "artifact"}
 _GOOD = {"good", "sua", "single", "single unit", "single-unit", "sorted"}
 _MULTI = {"mua", "multi", "multiunit", "multi-unit", "multi unit", "unsorted spikes"}
-_WELL = re.compile(r"([A-P]\d{1,2})_\d\d(?:\D.*)?", re.IGNORECASE)
+_WELL = re.compile(r"([A-P]\d{1,2})_[1-8][1-8](?:\D.*)?", re.IGNORECASE)
 
 
 def by_quality(contents: Contents, keep_mua: bool) -> Contents:
@@ -34,13 +34,25 @@ def by_quality(contents: Contents, keep_mua: bool) -> Contents:
 
 
 def with_wells(contents: Contents) -> Contents:
-    """Group electrodes that are named as on a multiwell plate: B3_21 is in well B3."""
-    matches = [_WELL.fullmatch(train.name) for train in contents.trains]
-    if contents.groups or not all(matches):
+    """Group units by the well that they are said to be in, or that their names imply.
+
+    On a multiwell plate, electrode B3_21 is in well B3.
+    """
+    wells = [train.attributes.get("well") or _well_of(train.name) for train in contents.trains]
+    if contents.separate or not all(wells):
         return contents
-    wells = [match[1].upper() for match in matches if match]
-    trains = [replace(t, group=well) for t, well in zip(contents.trains, wells, strict=True)]
+    trains = [
+        replace(
+            train, group=well, attributes={k: v for k, v in train.attributes.items() if k != "well"}
+        )
+        for train, well in zip(contents.trains, wells, strict=True)
+    ]
     return replace(contents, trains=trains, separate=True)
+
+
+def _well_of(electrode: str) -> str:
+    match = _WELL.fullmatch(electrode)
+    return match[1].upper() if match else ""
 
 
 def with_distinct_names(contents: Contents) -> Contents:

@@ -39,7 +39,8 @@ class Sheet:
         """Every row that is not blank, and no comment but one that is the header."""
         lines, delimiter = delimited.data_lines(path, is_header)
         rows, blocks, sizes = delimited.rows(lines, delimiter), [], []
-        while block := list(islice(rows, 50_000)):
+        # Small blocks, since the garbage collector is slow with many lists alive.
+        while block := list(islice(rows, 500)):
             blocks.append(np.array(list(chain.from_iterable(r for _, r in block)), StringDType()))
             sizes.append(np.array([(line, len(row)) for line, row in block]))
         if not blocks:
@@ -84,8 +85,8 @@ class Sheet:
 
     def find_header(self, fits: Callable[[list[str]], bool]) -> int | None:
         """The first row near the top whose names fit."""
-        short = np.flatnonzero(self.widths[:_MARGIN] < 1000)
-        return next((int(row) for row in short if fits(self.row(row).tolist())), None)
+        short = np.flatnonzero(self.widths[:_MARGIN] < 1000).tolist()
+        return next((row for row in short if fits(self.row(row).tolist())), None)
 
     def below(self, header: int) -> "Sheet":
         """The rows under a header, without repeats of it. A row of units joins the header."""
@@ -101,8 +102,8 @@ class Sheet:
                 for name, unit in zip(names, units, strict=False)
             ]
             body = body.rows(slice(1, None))
-        wide = np.flatnonzero(body.widths > len(names))
-        if self.delimiter == "," and len(wide) and numerals.is_number(body.row(wide[0])[-1]):
+        wide = np.flatnonzero(body.widths > len(names))[:1].tolist()
+        if self.delimiter == "," and wide and numerals.is_number(body.row(wide[0])[-1]):
             raise InputError(
                 f"line {body.lines[wide[0]]} has more values than the header has names. If its "
                 "commas are decimal marks too, save it with semicolons between the columns."

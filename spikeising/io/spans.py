@@ -35,6 +35,7 @@ def choose_spans(contents: Contents, coverage: Coverage, options: ReadOptions) -
     epochs, trials = _schedules(contents, options)
     wanted = window
     for schedule in filter(None, (epochs, trials)):
+        _require_same_clock(schedule, coverage.bounds)
         wanted = intervals.intersection(wanted, intervals.union(schedule.bounds))
     coverage = coverage.reaching(wanted)
     available = intervals.intersection(coverage.bounds, wanted)
@@ -117,11 +118,21 @@ def _schedules(contents: Contents, options: ReadOptions) -> tuple[Schedule | Non
 def _nothing_left(recorded: Ints) -> str:
     if not len(recorded):
         return "it holds no time in which spikes were recorded. Check that this is the right file."
+    start, stop = recorded.ravel()[[0, -1]] / SECOND
     return (
-        f"none of the chosen time was recorded: the recording runs from {recorded[0, 0] / SECOND:,.2f} "
-        f"to {recorded[-1, 1] / SECOND:,.2f} s. Check --start, --stop, --epochs and --trials, whose "
-        "times are seconds on the recording's clock."
+        f"none of the chosen time was recorded: the recording runs from {start:,.2f} to "
+        f"{stop:,.2f} s. Check --start, --stop, --epochs and --trials, whose times are seconds on "
+        "the recording's clock."
     )
+
+
+def _require_same_clock(schedule: Schedule, recorded: Ints) -> None:
+    middle = np.sort(schedule.bounds[:, 0])[len(schedule.bounds) // 2]
+    if len(recorded) and middle / 20 > abs(recorded[-1, 1]):
+        raise InputError(
+            f"half of the epochs or trials start after {middle / SECOND:,.0f} s, and the recording "
+            f"ends at {recorded[-1, 1] / SECOND:,.0f} s. Give their times in seconds."
+        )
 
 
 def _share_note(noun: str, listed: Ints, used: Ints, coverage: Coverage) -> str:

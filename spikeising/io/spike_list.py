@@ -81,48 +81,56 @@ def from_roles(columns: Mapping[str, NDArray[Any]]) -> Contents:
     if times.dtype.kind not in "iuf":
         raise InputError("its spike times are not numbers. Save them as plain numbers of seconds.")
     labels = pd.DataFrame({role: _labels(v) for role, v in columns.items() if role != "time"})
-    if "group" in labels and {"good", "mua", "noise"} & set(labels["group"].cat.categories):
-        labels = labels.rename(columns={"group": "quality"}) if "quality" not in labels else labels
+    if "group" in labels and labels["group"].isin(["good", "mua", "noise"]).any():
+        labels["quality"] = labels.pop("group")  # as Phy calls it
     naming = _naming(labels)
+    if unowned := np.count_nonzero(np.isfinite(times) & (labels[naming[-1]] == "")):
+        raise InputError(
+            f"{unowned:,} spike times have no unit. Fill in the unit on every row, or remove those "
+            "rows."
+        )
     varied = [role for role in labels if labels[role].nunique() > 1]
     networks = [role for role in ("session", "well") if role in varied]
-    grouping = networks or [role for role in ("group",) if role in labels]
+    groups = ["group"] if "group" in labels else []
     parting = [role for role in ("condition", "trial") if role in varied]
-    keys = list(
-        dict.fromkeys([*networks, *(["group"] if "group" in labels else []), *naming, *parting])
-    )
-    grouped = labels.groupby(keys, observed=True, sort=True)
-    limits.require_at_most(grouped.ngroups, limits.TRAINS, "different unit ids")
-    numbers = grouped.ngroup().to_numpy()
-    order = np.argsort(numbers, kind="stable")
-    starts = np.flatnonzero(np.diff(numbers[order], prepend=-1))
-    trains, unowned = [], 0
-    for row, part in zip(
-        labels.iloc[order[starts]].to_dict("records"),
-        np.split(times[order], starts[1:]),
-        strict=False,
-    ):
-        if not row[naming[-1]]:
-            unowned += np.count_nonzero(np.isfinite(part))
-            continue
-        attributes = {role: row[role] for role in ("electrode", "region", "quality") if role in row}
-        trains.append(
-            Train(
-                "_".join(row[role] for role in naming),
-                part,
-                group="/".join(row[role] for role in grouping),
-                attributes=attributes,
-                segment="/".join(row[role] for role in parting),
-            )
+    trains = [
+        Train(
+            "_".join(row[role] for role in naming),
+            own,
+            group="/".join(row[role] for role in networks or groups),
+            attributes={key: row[key] for key in ("electrode", "region", "quality") if key in row},
+            segment="/".join(row[role] for role in parting),
         )
-    if unowned:
-        raise InputError(
-            f"{unowned:,} spike times have no unit. Fill in the unit on every row, or remove those rows."
-        )
-    contents = Contents(
-        trains, separate=bool(networks), repeats="segments" if "trial" in parting else ""
-    )
+        for row, own in _split(times, labels, [*networks, *groups, *naming, *parting])
+        if row[naming[-1]]
+    ]
+    _refuse_signals(trains)
+    repeats = "segments" if "trial" in parting else ""
+    contents = Contents(trains, separate=bool(networks), repeats=repeats)
     return contents.noting(_BY_ELECTRODE if len(naming) > 1 else "")
+
+
+def _split(times: NDArray[Any], labels: pd.DataFrame, keys: list[str]) -> Iterable[tuple[Any, Any]]:
+    """For each combination of the keys, its first row of labels and all its times."""
+    grouped = labels.groupby(keys, observed=True)
+    limits.require_at_most(grouped.ngroups, limits.TRAINS, "different unit ids")
+    numbers = grouped.ngroup().to_numpy().astype(np.min_scalar_type(grouped.ngroups))
+    order = np.argsort(numbers, kind="stable")
+    sizes = np.bincount(numbers)
+    ends = np.cumsum(sizes)
+    rows = labels.iloc[order[ends - sizes]].to_dict("records")
+    return zip(rows, np.split(times[order], ends[:-1]), strict=False)
+
+
+def _refuse_signals(trains: list[Train]) -> None:
+    if len(trains) < 2 or len(first := trains[0].times) < 20:
+        return
+    even = np.allclose(np.diff(first), first[1] - first[0])
+    if even and all(np.array_equal(train.times, first) for train in trains):
+        raise InputError(
+            "every unit has a row at every step of time, so the rows are samples or bins and not "
+            "spikes. Save a row for each spike, or a matrix of counts."
+        )
 
 
 def _labels(values: NDArray[Any]) -> pd.Categorical:

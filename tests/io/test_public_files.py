@@ -42,7 +42,7 @@ def test_a_loaded_segment_reads_as_its_file(public_data, name):
     assert through.source == direct.source
 
 
-def test_a_named_reader_of_neo(public_data, tmp_path):
+def test_neuroexplorer_by_name_and_cut_short(public_data, tmp_path):
     path = public_data / "recordings" / "neuroexplorer.nex"
     assert io.describe(path, reader="NeuroExplorerIO")["n_units"] == 6
     (tmp_path / "cut.nex").write_bytes(path.read_bytes()[:30_000])

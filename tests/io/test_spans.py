@@ -194,3 +194,25 @@ def test_ambiguous_trial_files_name_the_cause(tmp_path, trains, text, cause):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(InputError, match=rf"t\.csv.*{cause}"):
         io.read_recording(trains, trials=tmp_path / "t.csv")
+
+
+def test_a_probe_that_stops_early_is_not_silent_together():
+    rng = np.random.default_rng(4)
+    probes = np.repeat(["a", "b"], 10)
+    units = [
+        pd.DataFrame(
+            {"time": rng.uniform(0, 100 if probe == "a" else 80, 300), "unit": n, "probe": probe}
+        )
+        for n, probe in enumerate(probes)
+    ]
+    table = pd.concat(units)
+    np.testing.assert_allclose(bounds(table), [[0, 80]], atol=0.2)
+    np.testing.assert_allclose(bounds(table, group="a"), [[0, 100]], atol=0.2)
+    np.testing.assert_allclose(
+        bounds(table.rename(columns={"probe": "session"}), group="b"), [[0, 80]], atol=0.2
+    )
+
+
+def test_epochs_in_milliseconds_are_refused(trains):
+    with pytest.raises(InputError, match="in seconds"):
+        bounds(trains, epochs=[[0, 10_000], [50_000, 60_000]])

@@ -153,7 +153,8 @@ def test_several_candidates_are_listed(save, trains, reads_back):
 
 def test_wells_in_a_tree_are_separate(save, trains):
     wells = {f"well{n}": {f"unit{u}": t[n:] for u, t in enumerate(trains)} for n in (1, 2)}
-    assert io.list_groups(save(wells)) == ["well1", "well2"]
+    path = save(wells)
+    assert io.list_groups(path) == io.list_groups(io.load(path).spiketrains) == ["well1", "well2"]
 
 
 def test_a_file_without_spikes_lists_its_arrays(save):
@@ -268,3 +269,18 @@ def test_bins_are_never_guessed_or_split():
         assert io.read_recording(source, input_bin="20ms", bin_size=0.06).spans.seconds == 2
         with pytest.raises(InputError, match="whole multiple"):
             io.read_recording(source, input_bin="20ms", bin_size=0.03)
+
+
+def test_a_vendors_export_has_more_than_units(save, trains, reads_back):
+    units = {f"sig00{n}a": train for n, train in enumerate(trains)}
+    reads_back(
+        save(
+            units | {"AD01": np.sin(trains[0]), "KBD1": trains[0][::9], "Strobed": trains[1][::7]}
+        ),
+        units,
+    )
+
+
+def test_unsorted_cells_outrank_what_is_merely_sorted(save_mat, trains, reads_back):
+    rising = cell([np.cumsum(train) for train in trains])
+    reads_back(save_mat({"spike_times": cell([train[::-1] for train in trains]), "other": rising}))

@@ -50,7 +50,7 @@ def _labels(path: Path) -> tuple[dict[str, str], str]:
     except ImportError:
         return (
             {},
-            f"The labels in {path.name} are unread, so every cluster is kept. Install pyarrow to use them.",
+            f"Every cluster is kept. Install pyarrow to use the labels in {path.name}.",
         )
     ids = list(map(text, metrics.get("cluster_id", metrics.index)))
     if "label" in metrics and metrics["label"].dtype.kind in "if":

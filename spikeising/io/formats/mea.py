@@ -1,4 +1,4 @@
-"""The MEA layout of Eglen et al. (2014): `/spikes` unit after unit, `/sCount`, `/names`, `/epos`."""
+"""The MEA layout: `/spikes` unit after unit, `/sCount`, `/names`, `/epos`."""
 
 from collections.abc import Sequence
 from pathlib import Path

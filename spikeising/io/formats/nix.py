@@ -64,8 +64,7 @@ def _read_block(block: Any) -> Contents:
                 marked = table.assign(segment=str(number)) if len(segments) > 1 else table
                 tables[text(said.get("neo_name")) or "epochs"].append(marked)
     joined = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
-    separate = any(_properties(segment).get("separate_groups") for segment in segments[:1])
-    return Contents(name_the_nameless(trains), 1.0, certain=True, tables=joined, separate=separate)
+    return Contents(name_the_nameless(trains), 1.0, certain=True, tables=joined)
 
 
 def _properties(entity: Any) -> dict[str, Any]:

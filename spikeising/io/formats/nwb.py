@@ -109,7 +109,7 @@ def _sites(table: h5py.Group, columns: dict[str, Any], file: h5py.File) -> list[
     axes = _axes(electrodes)
     sites: list[dict[str, Any]] = []
     for own in (r[(r >= 0) & (r < len(electrodes["id"]))] for r in rows):
-        site = {}
+        site: dict[str, Any] = {}
         for key, name in (("electrode", "id"), ("region", "location"), ("group", "group_name")):
             labels = {text(electrodes[name][row]) for row in own} if name in electrodes else set()
             site |= {key: labels.pop()} if len(labels) == 1 else {}

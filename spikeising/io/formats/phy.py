@@ -64,7 +64,7 @@ def read(path: Path, options: ReadOptions) -> Contents:
     ]
     names = {"spike_times.npy", owners.name, "params.py", *(name for name, _ in _LABELS)}
     files = tuple(folder / name for name in names if (folder / name).is_file())
-    invalid = np.count_nonzero(~valid)
+    invalid = int(np.count_nonzero(~valid))
     return Contents(trains, rate if in_samples else None, sample_rate=rate, files=files).noting(
         f"Left out {counted(invalid, 'spike')} at negative samples." if invalid else ""
     )

@@ -52,7 +52,8 @@ def _reader(name: str) -> Any:
     wanted = plain_name(name)
     if wanted in _REFUSED:
         raise InputError(
-            f"neo's {name} reader {_REFUSED[wanted]}, so it is not used. Export the spikes as NWB or CSV."
+            f"neo's {name} reader {_REFUSED[wanted]}, so it is not used. Export the "
+            "spikes as NWB or CSV."
         )
     if wanted not in readers:
         known = (

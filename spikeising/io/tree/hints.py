@@ -62,12 +62,13 @@ def _plain(key: str) -> str:
 
 
 class Neighbours:
-    """The small arrays around the spikes: sample rates, time units and unit names."""
+    """The small arrays around the spikes: sample rates, time units, trials and names."""
 
     def __init__(self, leaves: list[Leaf]) -> None:
         self._rates: list[tuple[Place, float]] = []
         self._units: list[tuple[Place, float]] = []
         self._names: dict[Place, list[Leaf]] = defaultdict(list)
+        self._trials: dict[Place, Leaf] = {}
         for leaf in leaves:
             key = _plain(leaf.key)
             if leaf.size == 1 and leaf.numeric and _RATE.fullmatch(key):
@@ -78,6 +79,8 @@ class Neighbours:
                 count = None if leaf.numeric else measures.per_second(text(leaf.vector[0]))
                 if count:
                     self._units.append((leaf.place, count))
+            elif leaf.numeric and key in ("trial", "trials"):
+                self._trials[_beside(leaf)] = leaf
             elif leaf.is_vector and _NAMES.fullmatch(key):
                 self._names[tuple(k for k in leaf.place if isinstance(k, str))].append(leaf)
 
@@ -99,6 +102,11 @@ class Neighbours:
         )
         return stated or (max(above)[1] if above else None)
 
+    def trials(self, times: Leaf) -> Leaf | None:
+        """The trial of each spike, as FieldTrip has it beside `time` but not for `timestamp`."""
+        trials = self._trials.get(_beside(times))
+        return trials if trials and trials.size == times.size and "stamp" not in times.key else None
+
     def names(self, leaves: list[Leaf]) -> list[str] | None:
         """Distinct names for these trains, from an array or a field beside them."""
         keys = tuple(key for key in leaves[0].place if isinstance(key, str))
@@ -108,6 +116,11 @@ class Neighbours:
                 if len(set(names)) == len(names) and all(names):
                     return names
         return None
+
+
+def _beside(leaf: Leaf) -> Place:
+    """What a leaf's place has in common with the same cell of another field."""
+    return tuple(key for key in leaf.place if key != leaf.key)
 
 
 def _shared(first: Place, second: Place) -> int:
