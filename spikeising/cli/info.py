@@ -53,7 +53,7 @@ def _in_words(facts: dict[str, Any]) -> str:
                 f"from {spans[0][0]:,.3f} to {spans[-1][1]:,.3f} s",
             )
         )
-    if groups:
+    if len(groups) > 1:
         kind = (
             "separate networks; choose one with --group"
             if facts["separate_groups"]

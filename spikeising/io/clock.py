@@ -75,7 +75,8 @@ def _clock(contents: Contents, trains: list[Floats], options: ReadOptions) -> tu
             )
         return stated, ""
     rate = contents.sample_rate
-    if rate and whole and like_spikes(steps / rate) and np.mean(steps / rate < 1e-3) < 0.1:
+    # Whole milliseconds that were taken for samples would break the refractory period.
+    if rate and whole and like_spikes(steps / rate) and np.mean(steps / rate < 1e-3) < 0.03:
         return rate, f"Times are taken as {_unit_name(rate)}, the rate that the file gives."
     latest = max((np.abs(times).max() for times in trains if len(times)), default=0.0)
     # In any smaller unit, a recording that ends before 100 would be over in a tenth of a second.

@@ -17,6 +17,7 @@ _ENOUGH_INTERVALS = 50  # to judge a silence by
 _PAUSE_RATIO = 5  # of the shortest pause to the longest other silence
 _SHORTEST_PAUSE = SECOND // 2
 _LONGER_THAN_A_BURST = 30 * SECOND
+_LONGER_THAN_A_REST = 1800 * SECOND
 _STRAY_SPIKES = 10
 _UNITS_OF_A_PROBE = 10
 
@@ -140,18 +141,26 @@ def _shortest_pause(spikes: Ints, gaps: Ints, apart: Bools) -> float:
     """The length from which a silence is a pause in the recording; infinite if none is.
 
     Real silences come in all lengths, whereas pauses stand clear of every other interval. So do
-    the silences between clean bursts or waves, but those part brief stretches of firing.
+    the silences between clean bursts or waves, but bursts are brief, or fade before they end.
     """
     longest = np.sort(gaps)[::-1]
     clear = (longest[:-1] >= _SHORTEST_PAUSE) & (longest[:-1] // _PAUSE_RATIO > longest[1:])
     for rank in np.flatnonzero(clear[: max(np.count_nonzero(gaps) - _ENOUGH_INTERVALS, 0)])[::-1]:
-        firsts, lasts = _stretches((gaps >= longest[rank]) | apart)
-        sizes = lasts - firsts + 1
-        firing = np.median(np.repeat(spikes[lasts] - spikes[firsts], sizes))
-        steady = firing >= max(0.8 * SECOND, longest[rank // 2] / 5)
-        if steady or firing >= (SECOND if rank < 2 else _LONGER_THAN_A_BURST):
+        pauses = gaps >= longest[rank]
+        firsts, lasts = _stretches(pauses | apart)
+        firing = np.median(np.repeat(spikes[lasts] - spikes[firsts], lasts - firsts + 1))
+        sustained = firing >= 0.8 * SECOND and (rank < 2 or firing >= longest[rank // 2] / 5)
+        beyond_doubt = firing >= _LONGER_THAN_A_BURST or longest[rank] >= _LONGER_THAN_A_REST
+        if beyond_doubt or (sustained and not _fades(spikes, pauses)):
             return longest[rank]
     return np.inf
+
+
+def _fades(spikes: Ints, pauses: Bools) -> bool:
+    """Whether the last ten spikes before a pause tend to be far slower than any other ten."""
+    tens = spikes[10:] - spikes[:-10]
+    last = tens[:-1][pauses[10:]]
+    return bool(len(last) and np.median(last) > 3 * np.median(tens))
 
 
 def _slack(gaps: Ints) -> int:

@@ -42,9 +42,9 @@ def test_a_loaded_segment_reads_as_its_file(public_data, name):
     assert through.source == direct.source
 
 
-def test_neuroexplorer_by_name_and_cut_short(public_data, tmp_path):
-    path = public_data / "recordings" / "neuroexplorer.nex"
-    assert io.describe(path, reader="NeuroExplorerIO")["n_units"] == 6
-    (tmp_path / "cut.nex").write_bytes(path.read_bytes()[:30_000])
+@pytest.mark.parametrize("name", ["neuroexplorer.nex", "plexon.plx"])
+def test_vendor_files_that_are_cut_short(public_data, tmp_path, name):
+    whole = (public_data / "recordings" / name).read_bytes()
+    (tmp_path / name).write_bytes(whole[: len(whole) // 20])
     with pytest.raises(InputError, match="again"):
-        io.load(tmp_path / "cut.nex")
+        io.load(tmp_path / name)

@@ -216,3 +216,10 @@ def test_a_probe_that_stops_early_is_not_silent_together():
 def test_epochs_in_milliseconds_are_refused(trains):
     with pytest.raises(InputError, match="in seconds"):
         bounds(trains, epochs=[[0, 10_000], [50_000, 60_000]])
+
+
+def test_silence_after_long_bursts_that_fade_is_kept():
+    rng = np.random.default_rng(5)
+    onsets = 12.0 * np.arange(8)[:, None]
+    trains = [(onsets + rng.exponential(1.0, (8, 200)) % 4).ravel() for _ in range(10)]
+    assert len(bounds(trains)) == 1

@@ -182,6 +182,8 @@ def test_tetrodes_of_structs(save_mat, trains, reads_back):
 
 def test_trials_are_never_taken_for_units(save_mat, trains):
     pieces = [t[t // 5 == trial] % 5 for t in trains for trial in range(20)]
+    with pytest.raises(InputError, match="--axes"):
+        io.load(save_mat({f"unit{n}": cell(pieces[20 * n : 20 * n + 20]) for n in range(5)}))
     path = save_mat({"spikes": cell(pieces, (5, 20))})
     with pytest.raises(InputError, match=r"5 × 20.*--axes units,trials"):
         io.load(path)
@@ -284,3 +286,22 @@ def test_a_vendors_export_has_more_than_units(save, trains, reads_back):
 def test_unsorted_cells_outrank_what_is_merely_sorted(save_mat, trains, reads_back):
     rising = cell([np.cumsum(train) for train in trains])
     reads_back(save_mat({"spike_times": cell([train[::-1] for train in trains]), "other": rising}))
+
+
+def test_numbered_cells_are_one_network_only_if_they_are_sites(save_mat, trains, reads_back):
+    halves = cell(trains[:2]), cell(trains[2:])
+    reads_back(save_mat({"tt1": halves[0], "tt2": halves[1]}))
+    with pytest.raises(InputError, match="trials or sessions"):
+        io.load(save_mat({"spikes1": halves[0], "spikes2": halves[1]}))
+
+
+def test_whole_milliseconds_are_not_taken_for_samples(save_mat, trains):
+    with pytest.raises(InputError, match="--time-unit"):
+        io.load(save_mat({"spikes": cell([np.rint(t * 1000) for t in trains]), "fs": 20000.0}))
+
+
+def test_labels_in_a_cell_of_texts(tmp_path, listed, reads_back):
+    write_mat5(
+        tmp_path / "a.mat", {"times": listed[0], "labels": cell([f"u{i}" for i in listed[1]])}
+    )
+    reads_back(tmp_path / "a.mat", [f"u{i}" for i in IDS])

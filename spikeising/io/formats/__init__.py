@@ -64,6 +64,7 @@ _KNOWN_BY_START = {
         "it is a pickle, which could run code and so is never opened. Load it in Python if you "
         "trust it, and pass the spike times to spikeising.fit."
     ),
+    (b"{", b"[[", b"[{", b"[\n"): "it is JSON. Save the spikes as CSV, with a time and a unit.",
     (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf"): "it is compressed. Unpack it first.",
     (
         b"PK\x03\x04",

@@ -3,6 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from spikeising.errors import InputError
 from spikeising.io.contents import Contents
 from spikeising.io.files import first_bytes
 from spikeising.io.formats.vendor import from_raw
@@ -16,11 +19,16 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path, options: ReadOptions) -> Contents:
     """A train for each unit of each channel. Unit 0 holds a channel's unsorted spikes."""
-    from neo.rawio import PlexonRawIO
+    from neo.rawio.plexonrawio import GlobalHeader, PlexonRawIO
 
     reader = PlexonRawIO(str(path), progress_bar=False)
     reader.parse_header()
     contents = from_raw(reader)
+    header = np.fromfile(path, GlobalHeader, count=1)[0]
+    times = np.concatenate([[0], *(train.times for train in contents.trains)])
+    ends_early = times.max() * header["ADFrequency"] < 0.99 * header["LastTimestamp"]
+    if ends_early and len(times) < header["TSCounts"].sum():
+        raise InputError("it ends before its spikes do. Copy or export it again.")
     # neo names every unit of a channel for the channel alone. Plexon adds a letter.
     trains = [
         replace(

@@ -21,6 +21,7 @@ from spikeising.io.tree.leaves import Leaf, Place
 _KINDS = ("units", "wells", "trials")
 _TRIAL = re.compile(r"(?i)trial|rep(eat|etition)?s?(?![a-z])|sweep")
 _WELL = re.compile(r"(?i)well|[A-H]\d\d?$")
+_SITE = re.compile(r"(?i)t{1,2}\d|tet|shank|probe|imec|ch|elec|site|unit|cell|neuron|clu")
 _BOTH_UNITS = "The trains' two indices are taken as electrode and unit; --axes says otherwise."
 
 
@@ -75,7 +76,9 @@ def _kind(place: Place, depth: int, innermost: bool) -> str:
     if _TRIAL.match(name) and naming((name,)) != Naming.FOR:
         return "trials"
     if isinstance(key, str):
-        return "wells" if not innermost and _WELL.match(key) else "units"
+        if innermost or _SITE.match(key):
+            return "units"
+        return "wells" if _WELL.match(key) else ""
     return ""
 
 
@@ -93,7 +96,8 @@ def _settled(
     settled = [kind or "units" for kind in kinds]
     if settled.count("units") < 2 or all(kinds):
         return settled, ""
-    if len(kinds) == 2 and _like_electrodes(indices[:, 0], leaves):
+    may_be_sites = len(kinds) == 2 and (kinds[0] or isinstance(indices[0, 0], int))
+    if may_be_sites and _like_electrodes(indices[:, 0], leaves):
         return settled, _BOTH_UNITS
     size = " × ".join(str(len(set(axis))) for axis in indices.T)
     more = ",units" * (len(kinds) - 2)

@@ -25,7 +25,7 @@ _MEASUREMENT = re.compile(
     r"\b(amp(litude)?|wave(form)?|wf|template|rate|meanrate|isi|acg|ccg|psth|depth|pos(ition)?|"
     r"coord(inate)?|(time)?range|interval|duration|width|feature|pc|lfp|eeg|signal|voltage|trace|"
     r"speed|weight|edge|param(eter)?|quality|snr|mean|std|name|label|burst|truth|fs|sr|srate|"
-    r"frequency|start|stop|end|id|uid|x|y|z|dt)s?\b"
+    r"frequency|start|stop|end|id|uid|dt)s?\b"
 )
 _SPIKES = re.compile(
     r"spike|spk|train\b|trains|raster|\b(unit|neuron|cell|cluster|sua|mua|sig)s?\b"

@@ -103,9 +103,15 @@ def _of_array(array: np.ndarray, place: Place, base: int) -> Iterator[Leaf]:
         array.size and all(isinstance(x, str | bytes) for x in array.flat)
     ):
         yield Leaf.of(place, array)
+    elif array.size > 1 and all(_is_one_text(cell) for cell in array.flat):
+        yield Leaf.of(place, np.array([cell.item() for cell in array.flat]))
     elif array.ndim:
         for index, child in _cells(array, base):
             yield from of_object(child, (*place, *index), base)
+
+
+def _is_one_text(cell: Any) -> bool:
+    return isinstance(cell, np.ndarray) and cell.dtype.kind == "U" and cell.size == 1
 
 
 def _cells(array: np.ndarray, base: int, bare: bool = False) -> Iterator[tuple[Place, Any]]:
