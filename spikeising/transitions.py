@@ -13,7 +13,7 @@ MODES: dict[str, Callable[[Floats, Floats], Bools | bool]] = {
     "single-flip": lambda own, total: own == total,
     "flips-only": lambda own, total: (own == 1) & (total == 1),
 }
-"""Whether a transition counts for a unit, from its own flip (0 or 1) and the number of all flips."""
+"""Whether a transition counts for a unit, from its own flip (0 or 1) and that of all flips."""
 
 
 def count_flips(spins: Spins, rows: Ints) -> Ints:
@@ -27,9 +27,9 @@ def single_flip_rows(spins: Spins, rows: Ints) -> tuple[Ints, Ints]:
     return single, (spins.activity[single] != spins.activity[single + 1]).indices
 
 
-def single_flips(spins: Spins) -> Samples:
-    """The transitions in which exactly one unit flips, as the paper's M-regime samples."""
-    rows, updated = single_flip_rows(spins, spins.bins.rows)
+def single_flips(spins: Spins, rows: Ints) -> Samples:
+    """Those of `rows` in which exactly one unit flips, as the paper's M-regime samples."""
+    rows, updated = single_flip_rows(spins, rows)
     return Samples(spins.dense(rows), updated, spins.dense(rows + 1))
 
 

@@ -1,0 +1,106 @@
+"""Recordings whose true network is known. Each function returns a `Case`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from spikeising.dynamics import hidden_updates
+from spikeising.planted import one_update_per_bin, planted_model, slow_drive, spike_times
+from spikeising.recording import to_ticks
+
+BIN = 0.02
+
+
+class Case(NamedTuple):
+    """Spike times in seconds, the true couplings (None if there are none), and any repeats."""
+
+    trains: list
+    truth: np.ndarray | None = None
+    trials: np.ndarray | None = None
+
+
+def bins_in(minutes):
+    return round(minutes * 60 / BIN)
+
+
+def planted(rng, n_units=30, n_edges=45, minutes=30, inputs=0, drive=0.4, signs=False, **model):
+    """Glauber dynamics with hidden updates, under `inputs` shared inputs of 0.5 to 1 s."""
+    truth = planted_model(n_units, n_edges, rng, **model)
+    fields = None
+    if inputs:
+        fields = slow_drive(bins_in(minutes), n_units, inputs, rng, rng.uniform(25, 50), drive)
+        fields *= rng.choice([-1, 1], n_units) if signs else 1
+    spins = hidden_updates(truth, bins_in(minutes), rng, fields)
+    return Case(spike_times(spins, BIN, rng), truth.couplings)
+
+
+def spread_rates(rng):
+    """Rates from 0.5 to 10 Hz."""
+    return planted(rng, activity=np.geomspace(0.5, 10, 30) * BIN)
+
+
+def single_updates(rng):
+    truth = planted_model(30, 45, rng)
+    return Case(spike_times(one_update_per_bin(truth, 10**6, rng), BIN, rng), truth.couplings)
+
+
+def binned(trains, n_bins=None):
+    indices = [to_ticks(train) // to_ticks(BIN) for train in trains]
+    active = np.zeros((n_bins or max(index[-1] for index in indices) + 1, len(trains)), dtype=bool)
+    for unit, index in enumerate(indices):
+        active[index[(index >= 0) & (index < len(active))], unit] = True
+    return active
+
+
+def most_active(trains, count):
+    return sorted(trains, key=len, reverse=True)[:count]
+
+
+def following_population(rng, trains, smoothing=1):
+    """Independent units that each follow the recording's population rate."""
+    active = binned(trains)
+    rate = uniform_filter1d(active.sum(axis=1).astype(float), smoothing)
+    chances = np.outer(rate / rate.mean(), active.mean(axis=0))
+    return Case(spike_times(rng.random(chances.shape) < chances, BIN, rng))
+
+
+def following_own_rates(rng, trains, smoothing=10):
+    """Independent units that each follow their own rate in the recording, over 200 ms."""
+    chances = uniform_filter1d(binned(trains).astype(float), smoothing, axis=0)
+    return Case(spike_times(rng.random(chances.shape) < chances, BIN, rng))
+
+
+def planted_under_stimulus(rng, trains, repeats, n_edges=45):
+    """Planted edges among units that have the recording's mean responses to its repeats."""
+    length = int(np.diff(repeats).min() / BIN)
+    responses = np.mean(
+        [binned([train - start for train in trains], length) for start in repeats[:, 0]], axis=0
+    )
+    chances = np.clip(responses + 0.2 * responses.mean(axis=0), 0, 0.9)
+    truth = planted_model(len(trains), n_edges, rng, activity=chances.mean(axis=0), update_rate=0.9)
+    fields = np.arctanh(2 * chances - 1) - np.arctanh(2 * chances.mean(axis=0) - 1)
+    spins = hidden_updates(truth, length * len(repeats), rng, np.tile(fields, (len(repeats), 1)))
+    starts = np.arange(len(repeats)) * length * BIN
+    trials = np.column_stack([starts, starts + length * BIN])
+    return Case(spike_times(spins, BIN, rng), truth.couplings, trials)
+
+
+def shuffled_blocks(rng, trains):
+    """Each unit's 10 s blocks in an order of its own."""
+    active = binned(trains)
+    blocks = active[: len(active) // 500 * 500].reshape(-1, 500, len(trains))
+    columns = [rng.permutation(blocks[..., unit]).ravel() for unit in range(len(trains))]
+    return Case(spike_times(np.column_stack(columns), BIN, rng))
+
+
+def shifted_repeats(rng, trains, repeats, given=None):
+    """Each unit moved by a different number of whole repeats, of which `given` are declared."""
+    starts, length = repeats[:, 0], np.diff(repeats).min()
+    moved = []
+    for train, shift in zip(trains, rng.permutation(len(starts)), strict=False):
+        trial = np.searchsorted(starts, train, side="right") - 1
+        within = train - starts[trial]
+        inside = (trial >= 0) & (within < length)
+        moved.append(np.sort(starts[(trial + shift) % len(starts)][inside] + within[inside]))
+    return Case(moved, trials=np.column_stack([starts, starts + length])[:given])
