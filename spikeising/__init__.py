@@ -1,1 +1,43 @@
-"""Which neurons in a recording are coupled, and how far to trust that."""
+"""Which neurons in a recording are coupled, and how far to trust that.
+
+The names below are imported on first use, so that `spikeising --help` answers at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spikeising.errors import InputError as InputError
+    from spikeising.estimators import fit_equilibrium as fit_equilibrium
+    from spikeising.estimators import fit_samples as fit_samples
+    from spikeising.estimators import fit_spins as fit_spins
+    from spikeising.fitting import fit as fit
+    from spikeising.io import load as load
+    from spikeising.model import Model as Model
+    from spikeising.progress import show_progress as show_progress
+    from spikeising.result import Result as Result
+    from spikeising.saved import load_result as load_result
+
+_HOMES = {
+    "InputError": "errors",
+    "Model": "model",
+    "Result": "result",
+    "fit": "fitting",
+    "fit_equilibrium": "estimators",
+    "fit_samples": "estimators",
+    "fit_spins": "estimators",
+    "load": "io",
+    "load_result": "saved",
+    "show_progress": "progress",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

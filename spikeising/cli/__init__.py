@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from spikeising.cli import fit, info
 from spikeising.errors import InputError
 
 app = typer.Typer(
@@ -15,9 +16,8 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _before_any_command() -> None:
-    pass
+for command in (fit.fit, info.info):
+    app.command()(command)
 
 
 def main() -> None:

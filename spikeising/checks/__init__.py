@@ -1,0 +1,1 @@
+"""Checks of a network against its recording, each beside the model without couplings."""

@@ -1,0 +1,34 @@
+"""A check's score, always beside that of the model with the same drive and no couplings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spikeising.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One statistic in the data, and as the coupled and the uncoupled model give it."""
+
+    data: Floats
+    coupled: Floats
+    uncoupled: Floats
+
+    @property
+    def error(self) -> float:
+        """The coupled model's distance from the data, as a fraction of the data's norm."""
+        return self._distance(self.coupled)
+
+    @property
+    def error_uncoupled(self) -> float:
+        return self._distance(self.uncoupled)
+
+    def _distance(self, model: Floats) -> float:
+        size = np.sqrt(np.square(self.data).sum())
+        return float(np.sqrt(np.square(model - self.data).sum()) / size) if size else np.nan
+
+
+def between_units(matrix: Floats) -> Floats:
+    """Without the diagonal, where a unit's own persistence would outweigh all the pairs."""
+    return matrix * ~np.eye(len(matrix), dtype=bool)
