@@ -27,6 +27,15 @@ def planted_model(
     pairs = np.transpose(np.triu_indices(n_units, 1))
     if not 0 <= n_edges <= len(pairs):
         raise InputError(f"{n_units} units can have 0 to {len(pairs)} edges, not {n_edges}.")
+    if not (np.min(activity) > 0 and np.max(activity) < 1 and 0 < update_rate <= 1):
+        raise InputError(
+            "The share of active bins (rate times bin size) must lie between 0 and 1, and the "
+            "update rate above 0 and at most 1."
+        )
+    if not 0 <= strengths[0] <= strengths[1]:
+        raise InputError(
+            f"The couplings' sizes, {strengths}, must be the weakest, then the strongest."
+        )
     a, b = pairs[rng.choice(len(pairs), n_edges, replace=False)].T
     couplings = np.zeros((n_units, n_units))
     couplings[a, b] = couplings[b, a] = rng.uniform(*strengths, n_edges) * rng.choice(

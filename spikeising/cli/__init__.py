@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from spikeising.cli import fit, info
+from spikeising.cli import fit, info, simulate
 from spikeising.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
 )
 
 
-for command in (fit.fit, info.info):
+for command in (fit.fit, info.info, simulate.simulate):
     app.command()(command)
 
 

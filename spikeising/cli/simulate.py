@@ -1,0 +1,79 @@
+"""`spikeising simulate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spikeising import measures
+from spikeising.cli import options
+from spikeising.cli.printing import print_rows
+from spikeising.errors import InputError
+
+_PLANTED = "The planted network"
+
+
+def simulate(
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.h5")],
+    result: Annotated[
+        Path | None, typer.Argument(help="A saved fit to simulate, in place of a planted network.")
+    ] = None,
+    duration: Annotated[str, typer.Option(help="The length of the recording.")] = "30min",
+    updates: Annotated[
+        str,
+        typer.Option(
+            metavar="hidden|single", help="Update each unit at its rate, or one unit in each bin."
+        ),
+    ] = "hidden",
+    inputs: Annotated[int, typer.Option(min=0, max=100, help="Slow inputs that all share.")] = 0,
+    units: Annotated[int, typer.Option(min=2, max=4000, rich_help_panel=_PLANTED)] = 30,
+    edges: Annotated[
+        int | None, typer.Option(show_default="1.5 per unit", rich_help_panel=_PLANTED)
+    ] = None,
+    weakest: Annotated[float, typer.Option(min=0, help="|J|", rich_help_panel=_PLANTED)] = 0.2,
+    strongest: Annotated[float, typer.Option(max=5, help="|J|", rich_help_panel=_PLANTED)] = 0.5,
+    rate: Annotated[str, typer.Option(help="Of each unit.", rich_help_panel=_PLANTED)] = "5Hz",
+    update_rate: Annotated[float, typer.Option(help="Gamma.", rich_help_panel=_PLANTED)] = 0.6,
+    bin_size: Annotated[str, typer.Option("--bin", rich_help_panel=_PLANTED)] = "20ms",
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Make a recording from a planted network or a saved result, with its truth."""
+    import numpy as np
+
+    from spikeising.output import staged
+    from spikeising.planted import planted_model
+    from spikeising.simulating import simulate_spins, truth_path, write_simulation
+
+    for path in (output, truth_path(output)):
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists. Choose another name with -o, or use --overwrite.")
+    rng = np.random.default_rng(seed)
+    if result is None:
+        width = measures.duration(bin_size, "--bin")
+        n_edges = min(units * 3 // 2, units * (units - 1) // 4) if edges is None else edges
+        activity = measures.hertz(rate, "--rate") * width
+        model = planted_model(units, n_edges, rng, (weakest, strongest), activity, update_rate)
+        names, positions = [f"u{unit}" for unit in range(units)], None
+    else:
+        from spikeising.result import Result
+        from spikeising.saved import load_result
+
+        saved = load_result(result)
+        if not isinstance(saved, Result):
+            raise InputError(f"{result} has no model to simulate. Give a result of spikeising fit.")
+        if output.resolve() in (result.resolve(), (result / "result.h5").resolve()):
+            raise InputError(f"{output} is the saved result itself. Choose another name with -o.")
+        model, names, positions = saved.model, saved.names, saved.positions
+        width = saved.settings.bin_size
+
+    n_bins = round(measures.duration(duration, "--duration") / width)
+    spins = simulate_spins(model, n_bins, rng, updates, inputs)
+    with staged(output.parent) as stage:
+        n_true = write_simulation(stage / output.name, spins, model, names, positions, width, rng)
+    print_rows(
+        [
+            ("Recording", f"{output}: {model.n_units:,} units, {(spins > 0).sum():,} spikes"),
+            ("Truth", f"{truth_path(output)}: {n_true:,} edges"),
+        ]
+    )
