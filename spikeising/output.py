@@ -1,7 +1,7 @@
 """Writing a result folder: all of it or none, and never over anything else."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from spikeising.errors import InputError
 
+FIGURE_FORMATS = ("pdf", "svg", "png")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -29,6 +30,14 @@ def require_writable(folder: Path, overwrite: bool, *inputs: Path) -> None:
     for path in inputs:
         if path.resolve() in (folder.resolve(), (folder / "result.h5").resolve()):
             raise InputError(f"Writing to {folder} would change {path}. Choose another with -o.")
+
+
+def require_formats(formats: Sequence[str]) -> None:
+    """Refuse, before any work, a format that figures are not written in."""
+    if isinstance(formats, str) or not set(formats) <= set(FIGURE_FORMATS):
+        raise InputError(
+            f"Figures cannot be written as {formats!r}. List some of {', '.join(FIGURE_FORMATS)}."
+        )
 
 
 @contextmanager

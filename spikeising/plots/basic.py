@@ -1,0 +1,178 @@
+"""Plots of plain arrays: a matrix, a histogram, a raster, and estimates against a reference."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+
+from spikeising.arrays import Floats, Ints
+from spikeising.plots.style import DIVERGING, FAINT, INK, MOST_VECTORS, axes, literal
+
+_MOST_NAMES = 40
+_MOST_CELLS = 400
+
+
+def colour_limit(values: Floats) -> float:
+    """The end of a colour scale about zero, which a few outliers do not stretch."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    return float(np.quantile(sizes, 0.99, method="higher")) if len(sizes) else 1.0
+
+
+def colour_bar(ax: Axes, colours: ScalarMappable, label: str, values: Floats) -> None:
+    """A bar beside `ax`, with pointed ends if some of `values` lie beyond it."""
+    clipped = (np.abs(values) > colours.get_clim()[1]).any()
+    bar = ax.figure.colorbar(
+        colours,
+        cax=ax.inset_axes((1.03, 0.2, 0.03, 0.6)),
+        label=label,
+        extend="both" if clipped else "neither",
+        ticks=MaxNLocator(5, symmetric=True),
+    )
+    bar.ax.spines[:].set_visible(False)
+
+
+def name_ticks(axis: Axis, names: Sequence[str]) -> None:
+    """Name the rows or columns if the names can be read, and otherwise number them."""
+    if len(names) > _MOST_NAMES:
+        axis.set_major_locator(MaxNLocator(5, integer=True))
+        return
+    axis.set_ticks(range(len(names)), [literal(name) for name in names])
+    axis.set_tick_params(length=0, labelsize="small" if len(names) <= 24 else "x-small")
+    if axis is axis.axes.xaxis:
+        axis.set_tick_params(labelrotation=90)
+
+
+def matrix(
+    values: Floats,
+    names: Sequence[str] | None = None,
+    *,
+    label: str,
+    limit: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A square matrix in colours centred on zero.
+
+    Beyond 400 rows a cell shows the strongest value of its block, so that none fades from view.
+    """
+    ax, limit = axes(ax), limit or colour_limit(values)
+    block = -(-len(values) // _MOST_CELLS)
+    cells = _strongest(values, block)
+    end = len(cells) * block - 0.5
+    image = ax.imshow(
+        cells,
+        DIVERGING,
+        vmin=-limit,
+        vmax=limit,
+        interpolation="none",
+        extent=(-0.5, end, end, -0.5),
+    )
+    colour_bar(ax, image, label, values)
+    ax.spines[:].set(visible=True, color=FAINT)
+    ax.set(xlabel="Unit", ylabel="Unit")
+    for axis in (ax.xaxis, ax.yaxis):
+        if names is None:
+            axis.set_major_locator(MaxNLocator(5, integer=True))
+        else:
+            name_ticks(axis, names)
+    return ax
+
+
+def _strongest(values: Floats, block: int) -> Floats:
+    padded = np.pad(values, (0, -len(values) % block))
+    blocks = padded.reshape(len(padded) // block, block, -1, block)
+    high, low = blocks.max(axis=(1, 3)), blocks.min(axis=(1, 3))
+    return np.where(high >= -low, high, low)
+
+
+def histogram(
+    borders: Floats,
+    counts: Mapping[str, Ints],
+    colours: Sequence[str],
+    *,
+    log: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """Labelled `counts` between `borders`, stacked in the order given."""
+    ax, below = axes(ax), np.zeros(len(borders) - 1)
+    for (label, heights), colour in zip(counts.items(), colours, strict=True):
+        ax.stairs(below + heights, borders, baseline=below, fill=True, color=colour, label=label)
+        below = below + heights
+    if log:
+        ax.set(ylim=(0.6, max(4 * below.max(), 12)), yscale="log")
+        plain_log_ticks(ax.yaxis)
+    else:
+        ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return ax
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """0.1, 1 and 1,000 on a logarithmic axis, as text that an editor keeps in one piece."""
+    axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def raster(times: Floats, rows: Ints, names: Sequence[str], *, ax: Axes | None = None) -> Axes:
+    """A tick for each event, at its time in seconds and in the row of its unit."""
+    ax = axes(ax, (8, 3.5))
+    gaps = np.full(len(times), np.nan)
+    # One broken line draws far faster than a line for each tick.
+    ax.plot(
+        np.column_stack([times, times, gaps]).ravel(),
+        np.column_stack([rows - 0.42, rows + 0.42, gaps]).ravel(),
+        color=INK,
+        linewidth=0.5,
+        solid_capstyle="butt",
+        snap=False,
+        rasterized=len(times) > MOST_VECTORS,
+    )
+    ax.set(xlabel="Time (s)", ylabel="Unit", ylim=(len(names) - 0.5, -0.5))
+    name_ticks(ax.yaxis, names)
+    return ax
+
+
+def agreement(
+    reference: Floats,
+    estimates: Mapping[str, Floats],
+    colours: Sequence[str],
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """Labelled `estimates` against their `reference`, about the line on which they are equal."""
+    ax = axes(ax)
+    for (label, values), colour in zip(estimates.items(), colours, strict=True):
+        points(reference, values, colour, label, ax)
+    ends = [*ax.get_xlim(), *ax.get_ylim()]
+    span = min(ends), max(ends)
+    ax.plot(span, span, color=INK, linewidth=0.5, linestyle=(0, (4, 3)))
+    ax.set(xlim=span, ylim=span)
+    ax.locator_params(nbins=5)
+    return ax
+
+
+def points(x: Floats, y: Floats, colour: str, label: str, ax: Axes) -> None:
+    """Dots that shrink as they multiply."""
+    size = float(np.clip(16 / max(len(x), 1) ** 0.3, 1.3, 3.8))
+    many = len(x) > MOST_VECTORS
+    ax.plot(
+        x, y, "o", color=colour, label=label, markersize=size, mew=0, alpha=0.8, rasterized=many
+    )
+
+
+def legend(ax: Axes, columns: int = 3) -> None:
+    """A legend above the axes, where it hides no data."""
+    box = ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        frameon=False,
+        borderaxespad=0.2,
+        borderpad=0,
+        handlelength=1.2,
+        handletextpad=0.4,
+        columnspacing=1.2,
+    )
+    for line in box.get_lines():
+        line.set_markersize(4)

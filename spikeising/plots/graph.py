@@ -1,0 +1,140 @@
+"""A drawing of a network."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PathCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.path import Path
+from matplotlib.transforms import IdentityTransform
+
+from spikeising.arrays import Bools, Floats, Ints
+from spikeising.plots.basic import colour_bar, colour_limit
+from spikeising.plots.layout import Layout
+from spikeising.plots.style import INK, MUTED, NEGATIVE, POSITIVE, axes, literal, say_empty
+
+MOST_EDGES = 2000
+_MOST_NAMES_ON_RING, _MOST_NAMES_IN_TISSUE = 160, 40
+_CURVE = [Path.MOVETO, Path.CURVE3, Path.CURVE3]
+# The usual map is white at zero, where a weak edge would vanish.
+_SIGNED = LinearSegmentedColormap.from_list(
+    "signed", [(0, NEGATIVE), (0.499, "#b9d5ea"), (0.501, "#f6c4ae"), (1, POSITIVE)]
+)
+
+
+def drawn_edges(weights: Floats, directed: bool) -> tuple[Ints, Ints]:
+    """Units a and b of the strongest `MOST_EDGES` edges, weakest first."""
+    a, b = np.nonzero(weights.T if directed else np.triu(weights.T))
+    strongest = np.argsort(np.abs(weights[b, a]), kind="stable")[-MOST_EDGES:]
+    return a[strongest], b[strongest]
+
+
+def graph(
+    weights: Floats,
+    names: Sequence[str],
+    layout: Layout | None = None,
+    *,
+    directed: bool = False,
+    label: str,
+    ax: Axes | None = None,
+) -> Axes:
+    """The non-zero `weights`, whose row i holds the inputs to unit i, as curves between units."""
+    ax, layout = axes(ax, (6.5, 5.5)), layout or Layout.of(weights)
+    _draw_edges(ax, weights, layout, directed, label)
+    _draw_units(ax, layout, (weights != 0).any(axis=0) | (weights != 0).any(axis=1))
+    if layout.spatial:
+        _frame_tissue(ax, layout, names)
+    else:
+        _frame_ring(ax, layout, names)
+    return ax
+
+
+def _draw_edges(ax: Axes, weights: Floats, layout: Layout, directed: bool, label: str) -> None:
+    a, b = drawn_edges(weights, directed)
+    if len(a) == 0:
+        ax.set_title("No edges", color=MUTED) if layout.spatial else say_empty(ax, "No edges")
+        return
+    values = weights[b, a]
+    limit = colour_limit(values)
+    scale = ScalarMappable(Normalize(-limit, limit), _SIGNED)
+    colours = scale.to_rgba(values)
+    widest = np.clip(22 / np.sqrt(len(a)), 0.7, 2.4)
+    widths = widest * (0.25 + 0.75 * np.minimum(np.abs(values) / limit, 1))
+    curves = np.stack([layout.places[a], layout.bends(a, b, directed), layout.places[b]], axis=1)
+    lines = PathCollection(
+        [Path(curve, _CURVE) for curve in curves],
+        facecolors="none",
+        edgecolors=colours,
+        linewidths=widths,
+        offset_transform=IdentityTransform(),
+    )
+    ax.add_collection(lines)
+    if directed:
+        heads = _arrowheads(curves / layout.scale, widths * (0.5 if layout.spatial else 1))
+        ax.add_collection(PolyCollection(list(heads * layout.scale), facecolors=colours))
+    colour_bar(ax, scale, label, values)
+    if (total := np.count_nonzero(weights) // (1 if directed else 2)) > len(a):
+        ax.set_title(f"The strongest {len(a):,} of {total:,} edges", color=MUTED)
+
+
+def _arrowheads(curves: Floats, widths: Floats, at: float = 0.75) -> Floats:
+    """A triangle on each curve, short of its end, where the heads of a unit's inputs would heap."""
+    start, bend, stop = curves.transpose(1, 0, 2)
+    middle = (1 - at) ** 2 * start + 2 * at * (1 - at) * bend + at**2 * stop
+    ahead = (1 - at) * (bend - start) + at * (stop - bend)
+    ahead *= (0.014 + 0.01 * widths[:, None]) / np.linalg.norm(ahead, axis=1, keepdims=True)
+    aside = 0.6 * ahead[:, ::-1] * [1, -1]
+    return np.stack([middle + ahead, middle - ahead + aside, middle - ahead - aside], axis=1)
+
+
+def _draw_units(ax: Axes, layout: Layout, linked: Bools) -> None:
+    n_units = len(linked)
+    across = np.clip(36 / np.sqrt(n_units) if layout.spatial else 420 / n_units, 1.0, 5.0)
+    ax.scatter(
+        *layout.places.T,
+        s=across**2,
+        facecolors=np.where(linked, INK, "white").tolist(),
+        edgecolors=np.where(linked, INK, MUTED).tolist(),
+        linewidths=min(across / 8, 0.5),
+        zorder=3,
+    )
+
+
+def _frame_ring(ax: Axes, layout: Layout, names: Sequence[str]) -> None:
+    reach = 1.05
+    if len(names) <= _MOST_NAMES_ON_RING:
+        labels = [literal(name) for name in names]
+        few = len(names) <= 60
+        reach += (0.03 if few else 0.022) * max(map(len, labels)) + 0.03
+        for label, (x, y) in zip(labels, layout.places * 1.04, strict=True):
+            ax.text(
+                x,
+                y,
+                label,
+                rotation=np.degrees(np.arctan2(y, x)) + 180 * (x < 0),
+                rotation_mode="anchor",
+                ha="right" if x < 0 else "left",
+                va="center",
+                fontsize="small" if few else "x-small",
+                in_layout=False,
+            )
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+    ax.set_axis_off()
+
+
+def _frame_tissue(ax: Axes, layout: Layout, names: Sequence[str]) -> None:
+    if len(names) <= _MOST_NAMES_IN_TISSUE:
+        for name, place in zip(names, layout.places, strict=True):
+            ax.annotate(
+                literal(name), place, (3, 3), textcoords="offset points", fontsize="x-small"
+            )
+    if len(layout.unplaced):
+        below = layout.places[layout.unplaced].mean(axis=0) - layout.scale * [0, 0.045]
+        ax.text(below[0], below[1], "Position unknown", ha="center", color=MUTED)
+    low, high = layout.places.min(axis=0), layout.places.max(axis=0)
+    half = np.maximum((high - low) / 2 + 0.08 * layout.scale, 0.3 * layout.scale)
+    across, up = np.transpose([(low + high) / 2 - half, (low + high) / 2 + half])
+    ax.set(xlim=across, ylim=up, aspect=layout.scale[0] / layout.scale[1])
+    ax.set(xlabel=f"{layout.axes[0]} (µm)", ylabel=f"{layout.axes[1]} (µm)")

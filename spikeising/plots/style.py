@@ -1,0 +1,75 @@
+"""How figures look: a journal's sizes, colours that colour-blind readers tell apart, plain text."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from cycler import cycler
+from matplotlib import style
+from matplotlib.axes import Axes
+
+SINGLE_COLUMN = 89 / 25.4
+DOUBLE_COLUMN = 183 / 25.4
+
+INK, MUTED, FAINT = "#1f2933", "#7b8794", "#d9dee3"
+POSITIVE, NEGATIVE = "#b2182b", "#2166ac"
+ACCENT = "#007f6d"
+DIVERGING = "RdBu_r"
+OKABE_ITO = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+
+MOST_VECTORS = 3000
+"""More marks than this are stored as an image inside a PDF or SVG, so that editors can open it."""
+
+_LONGEST_LABEL = 20
+_JOURNAL: dict[str, Any] = {
+    "font.family": ["sans-serif", "DejaVu Sans"],
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 7,
+    "axes.titlesize": 7.5,
+    "axes.titlelocation": "left",
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=OKABE_ITO),
+    "lines.linewidth": 1.0,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "legend.fontsize": 6.5,
+    **{f"{axis}tick.labelsize": 6.5 for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+    **{f"{axis}tick.minor.size": 1.5 for axis in "xy"},
+    "figure.constrained_layout.use": True,
+    "figure.dpi": 150,
+    "savefig.dpi": 300,
+    # Text stays text, and the same figure gives the same bytes.
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "spikeising",
+}
+
+
+def journal_style() -> AbstractContextManager[None]:
+    """The style of exported figures, for figures that are made and saved inside the `with`."""
+    return style.context(["default", _JOURNAL])
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (5.0, 4.0)) -> Axes:
+    """The caller's axes, or new ones that a notebook or `pyplot.show` will display."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def literal(text: object, longest: int = _LONGEST_LABEL) -> str:
+    """A user's text as a label: never mathtext, with no control characters, and not too long."""
+    shown = "".join(c if c.isprintable() else "\ufffd" for c in str(text))
+    if len(shown) > longest:
+        shown = f"{shown[: (longest - 1) // 2]}…{shown[-(longest // 2) :]}"
+    return shown.replace("$", r"\$")
+
+
+def say_empty(ax: Axes, message: str) -> None:
+    """Say, in the middle of the axes, why there is nothing to see."""
+    ax.text(0.5, 0.5, message, transform=ax.transAxes, ha="center", va="center", color=MUTED)

@@ -1,0 +1,51 @@
+"""What every report is made of. Templates escape all text."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+MOST_ROWS = 30_000
+
+
+def render(template: str, **context: Any) -> str:
+    """Fill a template of `templates/`. Write the page as UTF-8."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("spikeising.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.filters |= {"base64": _base64, "columns": _columns}
+    environment.globals |= {"version": version("spikeising"), "most_rows": MOST_ROWS}
+    page = environment.get_template(template).render(context)
+    # A file name that is not valid UTF-8 reaches Python with lone surrogates in it.
+    return page.encode(errors="replace").decode()
+
+
+def _base64(content: bytes) -> str:
+    return b64encode(content).decode()
+
+
+def _columns(table: pd.DataFrame, headings: Mapping[str, str]) -> list[dict[str, Any]]:
+    """The columns of `table` that have a heading, as `table.js` takes them."""
+    return [
+        {"heading": heading, **_values(table[name].head(MOST_ROWS))}
+        for name, heading in headings.items()
+        if name in table
+    ]
+
+
+def _values(column: pd.Series) -> dict[str, Any]:
+    if column.dtype.kind == "f":
+        values = [float(f"{x:.4g}") if np.isfinite(x) else None for x in column.tolist()]
+        return {"kind": "real", "values": values}
+    if column.dtype.kind in "iu":
+        return {"kind": "count", "values": column.tolist()}
+    return {"kind": "text", "values": ["" if pd.isna(x) else str(x) for x in column.tolist()]}
