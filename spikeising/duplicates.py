@@ -12,9 +12,9 @@ from spikeising.recording import TICKS_PER_SECOND
 MILLISECOND = TICKS_PER_SECOND // 1000
 
 _NEAR, _FLANK_START, _FLANK_STOP = MILLISECOND, 2 * MILLISECOND, 10 * MILLISECOND
-# A bursting cell counted twice fills the flanks with its own bursts, so its peak is not very high.
-_LEAST_PEAK = 3.0
-_LEAST_SHARE = 0.05
+# The peak's height over the flanks, with the share of the rarer unit's spikes that it must hold.
+# A bursting cell fills the flanks with its own bursts, so a low peak counts if it holds many.
+_PEAKS_AND_SHARES = ((8.0, 0.05), (3.0, 0.3))
 _FAMILY_ERROR = 0.001
 
 
@@ -44,8 +44,11 @@ def find_duplicates(spikes: Sequence[Ints]) -> Bools | None:
     units = np.repeat(np.arange(len(spikes), dtype=np.uint16), sizes)
     near, flank = (a + a.T for a in _count_lags(ticks[order], units[order], len(spikes)))
     odds = _NEAR / (_FLANK_STOP - _FLANK_START)
-    duplicate = (near >= _LEAST_PEAK * odds * flank) & ~np.eye(len(spikes), dtype=bool)
-    duplicate &= near - odds * flank >= _LEAST_SHARE * np.minimum.outer(sizes, sizes)
+    expected, rarer = odds * flank, np.minimum.outer(sizes, sizes)
+    duplicate = np.zeros(near.shape, dtype=bool)
+    for peak, share in _PEAKS_AND_SHARES:
+        duplicate |= (near >= peak * expected) & (near - expected >= share * rarer)
+    np.fill_diagonal(duplicate, False)
     chance = bdtrc(near[duplicate] - 1, (near + flank)[duplicate], odds / (1 + odds))
     duplicate[duplicate] = chance < _FAMILY_ERROR / len(spikes) ** 2
     return duplicate

@@ -36,5 +36,6 @@ def single_flips(spins: Spins, rows: Ints) -> Samples:
 def outcomes(before: Floats, after: Floats, n_flips: Ints, mode: str) -> tuple[Floats, Floats]:
     """The flips and stays, (rows, units), that count under `mode`, from 0/1 activity."""
     flipped = np.abs(after - before)
-    counted = MODES[mode](flipped, n_flips[:, None])
-    return flipped * counted, (1 - flipped) * counted
+    counted = np.float32(MODES[mode](flipped, n_flips[:, None]))
+    flipped *= counted
+    return flipped, counted - flipped

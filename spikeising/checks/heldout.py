@@ -90,7 +90,7 @@ def _train_and_test(
     network, regression = infer_network(training, settings, threads)
     weights = refit_edges(regression, network, settings.directed)
     # However the couplings were found, it is every transition that they have to predict.
-    seen, unseen = regression.on(training.rows), regression.on(rows)
+    seen, unseen = regression.on_all(training.rows), regression.on_all(rows)
     blocks = np.arange(BLOCKS_PER_HALF) * len(rows) // BLOCKS_PER_HALF
 
     def predict(group: Group) -> _Predictions:

@@ -55,9 +55,9 @@ class Drive:
         involved = np.flatnonzero(np.diff(selves.indptr))
         others = self._n_active - (self._spins.by_unit[:, involved] @ selves[involved]).toarray("C")
         tables = bursts.burst_shapes(others, self._training)
-        bursts.look_up(tables, others, rows, own[:, STARTING_BURST])
-        bursts.look_up(tables, others, rows + 1, own[:, PREDICTED_BURST])
-        slow.own_history(activity, rows, own[:, HISTORY])
+        bursts.look_up(tables, others, rows, own, STARTING_BURST.start)
+        bursts.look_up(tables, others, rows + 1, own, PREDICTED_BURST.start)
+        slow.own_history(activity, rows, own, HISTORY.start)
         if self._stimulus:
             own[:, STIMULUS] = self._stimulus.response(activity, rows + 1)
         return own

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from spikeising.arrays import Floats, Ints
+from spikeising.estimators.lanes import LANES
 
 N_SHAPES = 3
 
@@ -34,17 +35,18 @@ def burst_shapes(others: Ints, training: Ints) -> Floats:
 
 @njit(cache=True, nogil=True)
 def _histograms(others: Ints, bins: Ints, length: int) -> Ints:
-    counts = np.zeros((others.shape[1], length), np.int64)
+    counts = np.zeros((LANES, length), np.int64)
     for row in bins:
-        for unit in range(others.shape[1]):
+        for unit in range(LANES):
             counts[unit, others[row, unit]] += 1
     return counts
 
 
 @njit(cache=True, nogil=True)
-def look_up(tables: Floats, others: Ints, bins: Ints, out: Floats) -> None:
-    """Fill `out`, (bins, 3, units), with the shapes of k in `bins`."""
+def look_up(tables: Floats, others: Ints, bins: Ints, own: Floats, first: int) -> None:
+    """Write the shapes of k in `bins` into `own`, (bins, covariates, LANES), from `first` on."""
     for index, row in enumerate(bins):
-        for unit in range(others.shape[1]):
+        for unit in range(LANES):
+            k = np.uint32(others[row, unit])
             for shape in range(N_SHAPES):
-                out[index, shape, unit] = tables[unit, others[row, unit], shape]
+                own[index, np.uint32(first + shape), unit] = tables[unit, k, shape]

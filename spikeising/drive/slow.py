@@ -7,6 +7,7 @@ from numba import njit
 from scipy.linalg import eigh
 
 from spikeising.arrays import Floats, Ints
+from spikeising.estimators.lanes import load, single, sqrt, store
 from spikeising.spins import Spins
 
 TIME_CONSTANTS = (3.0, 12.0, 50.0)
@@ -61,18 +62,13 @@ def _advance(trace: Floats, starts: Ints, active: Ints, kept: float) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def own_history(activity: Floats, rows: Ints, out: Floats) -> None:
-    """Fill `out`, (rows, time constants, units), with each unit's traces before each of `rows`."""
-    traces = np.zeros(out.shape[1:], np.float32)
-    reached = 0
-    for index, row in enumerate(rows):
-        for past in range(reached, row):
-            for k, kept in enumerate(_KEPT):
-                for unit in range(activity.shape[1]):
-                    traces[k, unit] = traces[k, unit] * kept + _FLOOR
-                    traces[k, unit] += activity[past, unit] * (1 - kept)
-        reached = row
-        for k in range(len(_KEPT)):
-            for unit in range(activity.shape[1]):
-                # Times four, for a spread of about one at common rates.
-                out[index, k, unit] = np.float32(4) * np.sqrt(traces[k, unit])
+def own_history(activity: Floats, rows: Ints, own: Floats, first: int) -> None:
+    """Write eight units' own traces into `own`, (rows, covariates, LANES), from `first` on."""
+    for k, kept in enumerate(_KEPT):
+        trace, reached = single(0.0), 0
+        for index, row in enumerate(rows):
+            for past in range(reached, row):
+                trace = trace * kept + (load(activity, past) * (1 - kept) + _FLOOR)
+            reached = row
+            # Times four, for a spread of about one at common rates.
+            store(own, (index, first + k), 4 * sqrt(trace))

@@ -18,38 +18,45 @@ from numba import njit
 
 from spikeising.arrays import Floats
 from spikeising.estimators.lanes import LANES, add, double, exp, if_less, load, log, single, store
-from spikeising.estimators.problem import Design, Targets
+from spikeising.estimators.problem import RUN, Design, Targets
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 _LARGEST_LOG_ODDS = 40.0
-# Curvature is summed in float32 over this many rows at most, then carried into float64.
-_DENSE_RUN = 256
-_SPARSE_RUN = 4096
+# Rows are taken in runs that fit the caches. Sums in float32 are carried into float64 after each.
+_TILE_ROWS = 32
+_SPARSE_RUN = 2048
 
 
 @njit(inline="always")
-def _log_odds(design: Design, own: Floats, coefficients: Floats, row: int) -> Floats:
+def _fill_log_odds(
+    design: Design, own: Floats, coefficients: Floats, rows: range, run: Floats
+) -> None:
+    """Covariates are noisy anyway and work in float32. The rest is in float64."""
     n_sparse, n_shared = len(design.column_starts) - 1, design.shared.shape[1]
-    total = double(0.0)
-    for entry in range(design.row_starts[row], design.row_starts[row + 1]):
-        total += load(coefficients, design.columns[entry])
-    for k in range(n_shared):
-        total += load(coefficients, n_sparse + k) * design.shared[row, k]
-    for k in range(own.shape[1]):
-        total += load(coefficients, n_sparse + n_shared + k) * load(own, (row, k))
-    total = if_less(total, -_LARGEST_LOG_ODDS, -_LARGEST_LOG_ODDS, total)
-    return if_less(total, _LARGEST_LOG_ODDS, total, _LARGEST_LOG_ODDS)
+    dense = coefficients[n_sparse:].astype(np.float32)
+    for row in rows:
+        shared, individual = single(0.0), single(0.0)
+        for k in range(1, n_shared):
+            shared += load(dense, k) * design.shared[row, k]
+        for k in range(own.shape[1]):
+            individual += load(dense, n_shared + k) * load(own, (row, k))
+        store(run, row - rows.start, load(coefficients, n_sparse) + (shared + individual))
+    for row in rows:
+        total = load(run, row - rows.start)
+        for entry in range(design.row_starts[row], design.row_starts[row + 1]):
+            total += load(coefficients, design.columns[entry])
+        total = if_less(total, -_LARGEST_LOG_ODDS, -_LARGEST_LOG_ODDS, total)
+        store(run, row - rows.start, if_less(total, _LARGEST_LOG_ODDS, total, _LARGEST_LOG_ODDS))
 
 
 @njit(inline="always")
-def _chances(u: Floats, rate: Floats) -> tuple[Floats, Floats, Floats]:
-    """exp(u), q and p / (1 - p), with one division."""
-    root = exp(u)
+def _chances(root: Floats, rate: Floats) -> tuple[Floats, Floats]:
+    """q and p / (1 - p) from `root`, which is exp(u), with one division."""
     keeping = root * root
     slack = keeping + (1 - rate)
     inverse = 1 / ((keeping + 1) * slack)
-    return root, keeping * slack * inverse, rate * (keeping + 1) * inverse
+    return keeping * slack * inverse, rate * (keeping + 1) * inverse
 
 
 @_compiled
@@ -62,40 +69,51 @@ def gradient(
     total = np.zeros(coefficients.shape)
     rate = exp(load(coefficients, last))
     # Short loops over a run of rows overlap in the processor, where one long loop would not.
-    run = np.empty((_DENSE_RUN, LANES))
-    for first in range(0, len(log_odds), _DENSE_RUN):
-        rows = range(first, min(first + _DENSE_RUN, len(log_odds)))
+    run = np.empty((RUN, LANES))
+    for first in range(0, len(log_odds), RUN):
+        rows = range(first, min(first + RUN, len(log_odds)))
+        _fill_log_odds(design, own, coefficients, rows, run)
         for row in rows:
-            store(run, row - first, _log_odds(design, own, coefficients, row))
+            store(log_odds, row, load(run, row - first))
+            store(run, row - first, exp(load(run, row - first) * (load(targets.signs, row) * 0.5)))
         for row in rows:
-            value, sign = load(run, row - first), load(targets.signs, row)
-            store(log_odds, row, value)
-            root, q, odds = _chances(value * sign * 0.5, rate)
+            root, sign = load(run, row - first), load(targets.signs, row)
+            q, odds = _chances(root, rate)
             residual = load(targets.flips, row) - load(targets.stays, row) * odds
             add(total, last, 0 - residual)
-            store(run, row - first, (root * 0.5 if screening else q) * sign * residual)
+            slope = (root * 0.5 if screening else q) * sign * residual
+            store(run, row - first, slope)
+            add(total, n_sparse, slope)
+        for entry in range(design.row_starts[first], design.row_starts[rows.stop]):
+            add(total, design.columns[entry], load(run, design.places[entry]))
+        dense = np.zeros((last - n_sparse, LANES), np.float32)
         for row in rows:
-            slope = load(run, row - first)
-            for entry in range(design.row_starts[row], design.row_starts[row + 1]):
-                add(total, design.columns[entry], slope)
-            for k in range(n_shared):
-                add(total, n_sparse + k, slope * design.shared[row, k])
+            short_slope = single(load(run, row - first))
+            for k in range(1, n_shared):
+                add(dense, k, short_slope * design.shared[row, k])
             for k in range(own.shape[1]):
-                add(total, n_sparse + n_shared + k, slope * load(own, (row, k)))
+                add(dense, n_shared + k, short_slope * load(own, (row, k)))
+        for k in range(1, len(dense)):
+            add(total, n_sparse + k, load(dense, k))
     return total
 
 
 @njit(inline="always")
-def _weight(targets: Targets, row: int, u: Floats, rate: Floats, screening: bool) -> tuple:
+def _weight(
+    targets: Targets, row: int, u: Floats, rate: Floats, caution: Floats, screening: bool
+) -> tuple:
     """A row's curvature in the log-odds, its information on log(gamma), and its q.
 
-    The curvature is the expected one, which is never negative. D-RISE takes the observed one where
-    that is safely positive, since a few surprising flips can carry most of it.
+    The curvature is the expected one, which is never negative. Far from the optimum that makes
+    steps overshoot, because it underrates the rows with surprising flips. So D-RPLE takes the share
+    `caution` from the squared gradient, and D-RISE the observed curvature where safely positive.
     """
     flips, stays = load(targets.flips, row), load(targets.stays, row)
-    root, q, odds = _chances(u, rate)
+    root = exp(u)
+    q, odds = _chances(root, rate)
     information = (flips + stays) * odds
     if not screening:
+        information += caution * (flips + stays * odds * odds - information)
         return q * q * information, information, q
     bend = 2 * root * root * odds / rate - 1
     observed = 0.25 * root * (flips + stays * odds * bend)
@@ -104,7 +122,12 @@ def _weight(targets: Targets, row: int, u: Floats, rate: Floats, screening: bool
 
 @_compiled
 def curvature(
-    design: Design, targets: Targets, log_odds: Floats, log_rates: Floats, screening: bool
+    design: Design,
+    targets: Targets,
+    log_odds: Floats,
+    log_rates: Floats,
+    caution: Floats,
+    screening: bool,
 ) -> tuple[Floats, Floats]:
     """The curvature, (LANES, size, size), and the likelihood's information on log(gamma).
 
@@ -117,12 +140,10 @@ def curvature(
     size = n_sparse + n_dense
     rate = exp(load(log_rates, 0))
     # Dense columns come first here, so that all that pairs with a sparse column lies before it.
-    lower = np.zeros((size, size, LANES))
+    lower = np.zeros((size + 1, size + 3, LANES))
     on_rates = np.zeros((1, LANES))
     weights = np.empty((_SPARSE_RUN, LANES), np.float32)
-    weighted = np.empty((_SPARSE_RUN, n_dense, LANES), np.float32)
-    dense = np.empty((n_dense, LANES), np.float32)
-    dense_sums = np.zeros((n_dense, n_dense, LANES), np.float32)
+    dense = np.zeros((_SPARSE_RUN, n_dense + 3, LANES), np.float32)
     sums = np.zeros((size, LANES), np.float32)
     sparse_sums = sums[n_dense:]
     cursors = design.column_starts[:-1].copy()
@@ -131,31 +152,24 @@ def curvature(
         for row in range(first, stop):
             sign = load(targets.signs, row)
             u = double(load(log_odds, row)) * sign * 0.5
-            weight, information, q = _weight(targets, row, u, rate, screening)
+            weight, information, q = _weight(targets, row, u, rate, load(caution, 0), screening)
             add(on_rates, 0, information)
             store(weights, row - first, weight)
-            store(weighted, (row - first, n_dense - 1), (0 - sign) / single(q))
-        for row in range(first, stop):
+            store(dense, (row - first, n_dense - 1), (0 - sign) / single(q))
             for k in range(n_shared):
-                store(dense, k, design.shared[row, k])
+                store(dense, (row - first, k), design.shared[row, k])
             for k in range(n_own):
-                store(dense, n_shared + k, load(targets.own, (row, k)))
-            store(dense, n_dense - 1, load(weighted, (row - first, n_dense - 1)))
-            for k in range(n_dense):
-                product = load(dense, k) * load(weights, row - first)
-                store(weighted, (row - first, k), product)
-                for other in range(k + 1):
-                    add(dense_sums, (k, other), product * load(dense, other))
-            if (row + 1) % _DENSE_RUN == 0 or row + 1 == stop:
-                for k in range(n_dense):
-                    _carry(dense_sums[k], lower, k)
+                store(dense, (row - first, n_shared + k), load(targets.own, (row, k)))
+        for start in range(0, stop - first, _TILE_ROWS):
+            tile = slice(start, min(start + _TILE_ROWS, stop - first))
+            _add_products(dense[tile], weights[tile], n_dense, lower)
         for column in range(n_sparse):
             cursor = cursors[column]
             while cursor < design.column_starts[column + 1] and design.rows[cursor] < stop:
                 row = design.rows[cursor]
-                for k in range(n_dense):
-                    add(sums, k, load(weighted, (row - first, k)))
                 row_weight = load(weights, row - first)
+                for k in range(n_dense):
+                    add(sums, k, row_weight * load(dense, (row - first, k)))
                 entry = design.row_starts[row]
                 while design.columns[entry] != column:
                     add(sparse_sums, design.columns[entry], row_weight)
@@ -168,6 +182,27 @@ def curvature(
     return _unfold(lower, n_dense), on_rates[0]
 
 
+@njit
+def _add_products(dense: Floats, weights: Floats, n_dense: int, lower: Floats) -> None:
+    """Add the weighted products of the dense columns, in tiles of 2 by 4 that stay in registers.
+
+    Both arrays have spare columns of zeros for the tiles that hang over.
+    """
+    for i in range(0, n_dense, 2):
+        for j in range(0, i + 2, 4):
+            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = single(0.0)
+            for row in range(len(dense)):
+                a = load(dense, (row, i)) * load(weights, row)
+                b = load(dense, (row, i + 1)) * load(weights, row)
+                x0, x1 = load(dense, (row, j)), load(dense, (row, j + 1))
+                x2, x3 = load(dense, (row, j + 2)), load(dense, (row, j + 3))
+                a0, a1, a2, a3 = a0 + a * x0, a1 + a * x1, a2 + a * x2, a3 + a * x3
+                b0, b1, b2, b3 = b0 + b * x0, b1 + b * x1, b2 + b * x2, b3 + b * x3
+            for k, sums in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
+                add(lower, (i, j + k), sums[0])
+                add(lower, (i + 1, j + k), sums[1])
+
+
 @njit(inline="always")
 def _carry(sums: Floats, lower: Floats, row: int) -> None:
     for column in range(row + 1):
@@ -178,7 +213,7 @@ def _carry(sums: Floats, lower: Floats, row: int) -> None:
 @njit
 def _unfold(lower: Floats, n_dense: int) -> Floats:
     """One symmetric matrix for each lane, with the dense columns moved to the end."""
-    size = len(lower)
+    size = len(lower) - 1
     place = np.array([k - n_dense if k >= n_dense else k + size - n_dense for k in range(size)])
     full = np.empty((LANES, size, size))
     for first in range(0, size, 8):
@@ -194,8 +229,12 @@ def _unfold(lower: Floats, n_dense: int) -> Floats:
 def predict(design: Design, own: Floats, coefficients: Floats) -> Floats:
     """The log-odds of +1 after an update, (rows, LANES)."""
     log_odds = np.empty((len(own), LANES), np.float32)
-    for row in range(len(own)):
-        store(log_odds, row, _log_odds(design, own, coefficients, row))
+    run = np.empty((RUN, LANES))
+    for first in range(0, len(own), RUN):
+        rows = range(first, min(first + RUN, len(own)))
+        _fill_log_odds(design, own, coefficients, rows, run)
+        for row in rows:
+            store(log_odds, row, load(run, row - first))
     return log_odds
 
 

@@ -22,7 +22,7 @@ _BITS = ir.VectorType(ir.IntType(64), LANES)
 _MANTISSA_BITS = 52
 _ROUNDER = 1.5 * 2.0**_MANTISSA_BITS
 _LOG_2 = math.log(2)
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12))
 _ATANH_SERIES = tuple(2 / power for power in range(15, 0, -2))
 
 
@@ -151,6 +151,16 @@ def if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     return _widest((left, right, then, otherwise))(left, right, then, otherwise), build
 
 
+@intrinsic
+def sqrt(_: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
+        name = f"llvm.sqrt.v{LANES}f{value.dtype.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return value(value), build
+
+
 def _shifting(instruction: str) -> Any:
     """Move the bits of float64 lanes between the mantissa's low end and the exponent."""
 
@@ -186,14 +196,21 @@ def _power_of_two(whole: Any) -> Any:
 
 
 @njit(inline="always")
+def _cubic(x: Any, square: Any, first: int) -> Any:
+    low = x * _EXP_SERIES[first + 1] + _EXP_SERIES[first]
+    return low + square * (x * _EXP_SERIES[first + 3] + _EXP_SERIES[first + 2])
+
+
+@njit(inline="always")
 def exp(x: Any) -> Any:
     """exp of float64 lanes with |x| < 700, to a relative 1e-13."""
     whole = (x * (1 / _LOG_2) + _ROUNDER) - _ROUNDER
     rest = x - whole * _LOG_2
-    series = double(0.0)
-    for coefficient in _EXP_SERIES:
-        series = series * rest + coefficient
-    return series * _power_of_two(whole)
+    # Four terms at a time, since one chain of twelve would leave the processor waiting.
+    square = rest * rest
+    low, middle, high = _cubic(rest, square, 0), _cubic(rest, square, 4), _cubic(rest, square, 8)
+    fourth = square * square
+    return (low + fourth * (middle + fourth * high)) * _power_of_two(whole)
 
 
 @njit(inline="always")

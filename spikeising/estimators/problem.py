@@ -3,20 +3,26 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from scipy import sparse
 
 from spikeising.arrays import Floats, Ints
-from spikeising.estimators.lanes import LANES
+from spikeising.estimators.lanes import LANES, add, load
+
+RUN = 64
+"""The gradient takes this many rows at a time."""
 
 
 class Design(NamedTuple):
     """A 0/1 matrix, by rows and by columns, and dense `shared` covariates with the constant first.
 
+    `places` holds each entry's row within its run, so that a pass needs no branch for each row.
     Indices are unsigned, which spares the kernels Numba's check for negative ones.
     """
 
     row_starts: Ints
     columns: Ints
+    places: Ints
     column_starts: Ints
     rows: Ints
     shared: Floats
@@ -32,10 +38,15 @@ class Design(NamedTuple):
         return cls(
             by_row.indptr.astype(np.uint32),
             by_row.indices.astype(np.uint16),
+            np.repeat((np.arange(by_row.shape[0]) % RUN).astype(np.uint8), np.diff(by_row.indptr)),
             by_column.indptr.astype(np.uint32),
             by_column.indices.astype(np.uint32),
             np.ascontiguousarray(shared, dtype=np.float32),
         )
+
+    def with_columns(self, activity: sparse.sparray) -> "Design":
+        """The same dense covariates beside another 0/1 matrix."""
+        return Design.of(activity)._replace(shared=self.shared)
 
     @property
     def n_sparse(self) -> int:
@@ -47,12 +58,14 @@ class Targets(NamedTuple):
 
     `signs` is the starting spin, and `flips` and `stays` count the outcomes, so they are also the
     row weights. `own` holds covariates that differ between units, (rows, covariates, LANES).
+    `totals`, (4, LANES), sums the flips and the stays from -1, and then those from +1.
     """
 
     signs: Floats
     flips: Floats
     stays: Floats
     own: Floats
+    totals: Floats
 
     @classmethod
     def of(
@@ -60,7 +73,19 @@ class Targets(NamedTuple):
     ) -> "Targets":
         signs = np.ascontiguousarray(active, dtype=np.float32) * 2 - 1
         own = np.empty((len(signs), 0, LANES), np.float32) if own is None else own
-        return cls(signs, *(np.ascontiguousarray(a, dtype=np.float32) for a in (flips, stays, own)))
+        flips, stays = (np.ascontiguousarray(a, dtype=np.float32) for a in (flips, stays))
+        return cls(signs, flips, stays, own, _totals(signs, flips, stays))
+
+
+@njit(cache=True, nogil=True)
+def _totals(signs: Floats, flips: Floats, stays: Floats) -> Floats:
+    totals = np.zeros((4, LANES))
+    for row in range(len(signs)):
+        active = (load(signs, row) + 1) * 0.5
+        for k, counts in enumerate((load(flips, row), load(stays, row))):
+            add(totals, k, counts * (1 - active))
+            add(totals, k + 2, counts * active)
+    return totals
 
 
 def lane_groups(units: Ints) -> Ints:

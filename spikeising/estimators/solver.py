@@ -20,6 +20,7 @@ from spikeising.parallel import stop_if_cancelled
 
 MAX_STEPS = 300
 _LONGEST_STEP = 2.5
+_NEAR = 3.0
 _STALE_DISTANCE = 1.0
 _STALE_STEPS = 8
 
@@ -48,10 +49,7 @@ class Solution(NamedTuple):
 
 def independent_start(design: Design, targets: Targets, update_rate: float | None) -> Floats:
     """The coefficients of units without inputs. `update_rate` fixes gamma; None estimates it."""
-    ones = np.ones(len(targets.signs), np.float32)
-    active = np.maximum(targets.signs, 0)
-    offsets, held = ones @ (targets.flips * active), ones @ (targets.stays * active)
-    onsets, rests = ones @ targets.flips - offsets, ones @ targets.stays - held
+    onsets, rests, offsets, held = targets.totals
     up, down = (onsets + 0.5) / (onsets + rests + 1), (offsets + 0.5) / (offsets + held + 1)
     rate = np.minimum(up + down, 1.0) if update_rate is None else update_rate
     on, off = onsets + held * (rate == 1) + 0.5, rests + offsets + 0.5
@@ -72,7 +70,6 @@ def solve(
 ) -> Solution:
     """Minimise D-RISE (`screening`) or D-RPLE until no violation is above `tolerance`."""
     n_sparse, size = design.n_sparse, len(start)
-    n_rows = targets.flips.sum(axis=0, dtype=float) + targets.stays.sum(axis=0, dtype=float)
     ridge = np.broadcast_to(penalty.ridge, start.shape)
     log_odds = np.empty(targets.signs.shape, np.float32)
 
@@ -87,7 +84,7 @@ def solve(
     diagonal, weights = np.zeros(start.shape), np.ones(start.shape)
     for _ in range(MAX_STEPS):
         stop_if_cancelled()
-        l1 = penalty.l1(n_rows * np.exp(point[-1]))
+        l1 = penalty.l1(targets.totals.sum(axis=0) * np.exp(point[-1]))
         free = penalty.free.copy()
         free[-1] &= (point[-1] < 0) | (gradient[-1] > 0)
         excess = _excess(point, gradient, l1, n_sparse) * free
@@ -95,10 +92,11 @@ def solve(
         working = ~(violation <= tolerance)
         if not working.any():
             break
-        moved = _distance(point - anchor, diagonal, n_sparse)
-        if age >= _STALE_STEPS or moved[working].max() > _STALE_DISTANCE:
+        far, moved = violation > _NEAR, _distance(point - anchor, diagonal, n_sparse)
+        if age >= _STALE_STEPS or (far & (moved > _STALE_DISTANCE)).any():
+            caution = np.where(far, 0.5, 0.0)[None]
             curvature, information = kernels.curvature(
-                design, targets, log_odds, evaluated[-1:], screening
+                design, targets, log_odds, evaluated[-1:], caution, screening
             )
             curvature[:, range(size), range(size)] += ridge.T
             diagonal = curvature.diagonal(axis1=1, axis2=2).T.copy()

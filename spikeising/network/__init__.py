@@ -1,6 +1,6 @@
 """From spins to a network: drive, estimators, edges. Halves and surrogates use it too."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -69,9 +69,8 @@ def infer_network(
     )
     selection = choose_edges(evidence, data, settings)
     converged = inputs.violation <= TOLERANCE
-    return Network(
-        evidence, selection, inputs.common, inputs.common_variance, converged
-    ), regression
+    network = Network(evidence, selection, inputs.common, inputs.common_variance, converged)
+    return network, replace(regression, uncoupled=inputs.uncoupled)
 
 
 def choose_edges(evidence: Evidence, data: Data, settings: Settings) -> Selection:

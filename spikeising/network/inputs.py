@@ -28,21 +28,24 @@ class Inputs(NamedTuple):
     common_variance: Floats
     residual_spectrum: Floats
     activity_spectrum: Floats
+    uncoupled: Floats
     violation: Floats
 
 
 def estimate_inputs(group: Group, settings: Settings) -> Inputs:
     """Fit the likelihood under a weak ridge to test each input, then D-RISE or D-RPLE."""
     n_units = group.n_units
-    uncoupled = group.fit(group.penalty(inputs=False), group.start)
+    uncoupled = group.uncoupled()
     weak = group.penalty(group.every_input)
     weak.free[group.common] = False
-    full = group.fit(weak, uncoupled.coefficients)
+    full = group.fit(weak, uncoupled)
     fitted = full.coefficients
 
     log_odds = group.log_odds(fitted)
     design = group.regression.design
-    curvature, _ = kernels.curvature(design, group.targets, log_odds, fitted[-1:], False)
+    curvature, _ = kernels.curvature(
+        design, group.targets, log_odds, fitted[-1:], np.zeros((1, LANES)), False
+    )
     free = weak.free.copy()
     free[-1] &= fitted[-1] < 0
     shift, variance = np.zeros((n_units + 1, LANES)), np.ones((n_units + 1, LANES))
@@ -79,6 +82,7 @@ def estimate_inputs(group: Group, settings: Settings) -> Inputs:
         *common,
         spectra(group.residuals(fitted)),
         spectra(group.before),
+        uncoupled,
         np.maximum(full.violation, penalised.violation),
     )
 

@@ -31,7 +31,7 @@ def refit_edges(regression: Regression, network: Network, directed: bool) -> Flo
     def refit(group: Group) -> _Refitted:
         common = Common(network.common[group.units], network.common_variance[group.units])
         penalty = group.penalty(edges[group.units].T, common)
-        return _Refitted(group.fit(penalty, group.start).coefficients)
+        return _Refitted(group.fit(penalty, group.uncoupled()).coefficients)
 
     weights = regression.map(refit, "Refitting the edges").coefficients[:, :n_units]
     return weights if directed else (weights + weights.T) / 2
@@ -39,10 +39,9 @@ def refit_edges(regression: Regression, network: Network, directed: bool) -> Flo
 
 def fit_rivals(group: Group, weights: Floats) -> Rivals:
     """Fit fields, drive and update rates twice: around the fixed `weights`, and with none."""
-    penalty = group.penalty(inputs=False)
-    uncoupled = group.fit(penalty, group.start).coefficients
+    uncoupled = group.uncoupled()
     if not weights[group.units].any():
         return Rivals(uncoupled, uncoupled)
     start = uncoupled.copy()
     start[: group.n_units] = weights[group.units].T
-    return Rivals(group.fit(penalty, start).coefficients, uncoupled)
+    return Rivals(group.fit(group.penalty(inputs=False), start).coefficients, uncoupled)

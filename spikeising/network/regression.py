@@ -16,7 +16,7 @@ from spikeising.parallel import thread_map, usable_cores
 from spikeising.spins import Spins
 from spikeising.transitions import count_flips, outcomes
 
-TOLERANCE = 2e-3
+TOLERANCE = 0.01
 """The optimality violation at which a fit stops, in standard errors."""
 
 COUPLING_RIDGE = 1 / 2.0**2
@@ -31,13 +31,17 @@ Parts = TypeVar("Parts", bound=tuple)
 
 @dataclass(frozen=True)
 class Regression:
-    """The transitions that start in the bins `rows`, as the solver takes them."""
+    """The transitions that start in the bins `rows`, as the solver takes them.
+
+    `uncoupled` keeps the coefficients of the units without couplings, once they are known.
+    """
 
     spins: Spins
     rows: Ints
     drive: Drive | None
     transitions: str
     threads: int | None
+    uncoupled: Floats | None = None
 
     @cached_property
     def activity(self) -> Any:
@@ -45,20 +49,18 @@ class Regression:
         return self.spins.activity[self.rows].astype(np.float32).tocsc()
 
     @cached_property
-    def shared(self) -> Floats | None:
-        return self.drive.shared(self.rows) if self.drive else None
-
-    @cached_property
     def design(self) -> Design:
-        return Design.of(self.activity, self.shared)
+        return Design.of(self.activity, self.drive.shared(self.rows) if self.drive else None)
 
     @cached_property
     def n_flips(self) -> Ints:
         return count_flips(self.spins, self.rows)
 
-    def on(self, rows: Ints, transitions: str = "all") -> "Regression":
-        """The same covariates, with what they have learnt, on other transitions."""
-        return replace(self, rows=rows, transitions=transitions)
+    def on_all(self, rows: Ints) -> "Regression":
+        """The same covariates, with what they have learnt, on every transition of `rows`."""
+        if rows is self.rows and self.transitions == "all":
+            return self
+        return replace(self, rows=rows, transitions="all", uncoupled=None)
 
     def map(self, work: Callable[["Group"], Parts], description: str) -> Parts:
         """Do `work` on all units, eight at a time, and join the arrays that it returns.
@@ -87,7 +89,7 @@ class Group:
         self.regression, self.units = regression, units
         rows, drive = regression.rows, regression.drive
         activity = regression.spins.of_units(units)
-        self.before, self.after = activity[rows], activity[rows + 1]
+        self.before, self.after = activity.take(rows, 0), activity.take(rows + 1, 0)
         flips, stays = outcomes(self.before, self.after, regression.n_flips, regression.transitions)
         own = drive.own(units, activity, rows) if drive else None
         self.targets = Targets.of(self.before, flips, stays, own)
@@ -129,6 +131,12 @@ class Group:
         coefficients[used] = solution.coefficients
         return Solution(coefficients, solution.violation)
 
+    def uncoupled(self) -> Floats:
+        """The fit of the drive and fields alone."""
+        if self.regression.uncoupled is not None:
+            return self.regression.uncoupled[self.units].T.copy()
+        return self.fit(self.penalty(inputs=False), self.start).coefficients
+
     def log_odds(self, coefficients: Floats) -> Floats:
         """Of +1 after an update, (rows, LANES)."""
         used, design = self._narrowed((coefficients != 0).any(axis=1))
@@ -148,5 +156,5 @@ class Group:
         columns = np.flatnonzero(needed[: self.n_units])
         if len(columns) > self.n_units / 2:
             return np.arange(len(needed)), self.regression.design
-        design = Design.of(self.regression.activity[:, columns], self.regression.shared)
+        design = self.regression.design.with_columns(self.regression.activity[:, columns])
         return np.append(columns, np.arange(self.n_units, len(needed))), design
