@@ -10,6 +10,7 @@ import pandas as pd
 from spikeising.errors import InputError
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
+_RESULT, _LISTING = "result.h5", "result-files.txt"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -28,7 +29,7 @@ def require_writable(folder: Path, overwrite: bool, *inputs: Path) -> None:
             "with --overwrite."
         )
     for path in inputs:
-        if path.resolve() in (folder.resolve(), (folder / "result.h5").resolve()):
+        if path.resolve() in (folder.resolve(), (folder / _RESULT).resolve()):
             raise InputError(f"Writing to {folder} would change {path}. Choose another with -o.")
 
 
@@ -44,8 +45,9 @@ def require_formats(formats: Sequence[str]) -> None:
 def staged(folder: Path) -> Iterator[Path]:
     """Yield an empty folder, whose files move into `folder` once all are written.
 
-    Files of the same name are replaced and all others are kept. After a failure or an interrupt,
-    `folder` is as it was.
+    Files of the same name are replaced. A new `result.h5` also removes what was written from the
+    earlier one, such as exported figures, and all other files are kept. After a failure or an
+    interrupt, `folder` is as it was.
     """
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -54,19 +56,49 @@ def staged(folder: Path) -> Iterator[Path]:
         new = Path(scratch, "new")
         new.mkdir()
         yield new
+        outdated = _update_listings(new, folder)
         if folder.exists():
-            _merge(new, folder, Path(scratch))
+            _merge(new, folder, outdated, Path(scratch))
         else:
             new.rename(folder)
 
 
-def _merge(new: Path, folder: Path, attic: Path) -> None:
-    names = [path.relative_to(new) for path in sorted(new.rglob("*")) if path.is_file()]
+def _files(folder: Path) -> set[Path]:
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
+def _listed(folder: Path) -> set[Path]:
+    """The files that were written from the result in `folder`, and are still there."""
+    if not (folder / _LISTING).is_file():
+        return set()
+    lines = (folder / _LISTING).read_text("utf-8", "replace").splitlines()
+    return set(map(Path, lines)) & _files(folder)
+
+
+def _update_listings(new: Path, folder: Path) -> set[Path]:
+    """List beside each result what was written from it, and return the files that are outdated."""
+    outdated = set()
+    for home in {new, *(path.parent for path in new.rglob(_RESULT))}:
+        target = folder / home.relative_to(new)
+        names = _files(home) - {Path(_LISTING)}
+        if (home / _RESULT).exists():
+            outdated |= {target / name for name in _listed(target)}
+        elif (target / _RESULT).exists():
+            names |= _listed(target)
+        else:
+            continue
+        lines = sorted(f"{name.as_posix()}\n" for name in names)
+        (home / _LISTING).write_text("".join(lines), "utf-8")
+    return outdated
+
+
+def _merge(new: Path, folder: Path, outdated: set[Path], attic: Path) -> None:
+    names = sorted(_files(new))
     for name in names:
         if (folder / name).is_dir():
             raise InputError(f"{folder / name} is a folder. Move it, or choose another with -o.")
-    replaced = [folder / name for name in names if (folder / name).exists()]
-    moves = [(path, attic / str(number)) for number, path in enumerate(replaced)]
+    replaced = outdated | {folder / name for name in names if (folder / name).exists()}
+    moves = [(path, attic / str(number)) for number, path in enumerate(sorted(replaced))]
     moves += [(new / name, folder / name) for name in names]
     begun = []
     try:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from spikeising.analysis import Analysis
 from spikeising.arrays import Floats
-from spikeising.edges.evidence import pair_values
+from spikeising.edges.evidence import pair_matrix, pair_values
 from spikeising.edges.selection import STATUSES
 
 
@@ -39,6 +39,12 @@ def pairs(analysis: Analysis) -> pd.DataFrame:
     return table
 
 
+def edges(analysis: Analysis) -> pd.DataFrame:
+    """The pairs that are edges, the strongest first."""
+    table = pairs(analysis).query("edge").drop(columns=["edge", "status"])
+    return table.sort_values("refitted", key=np.abs, ascending=False, kind="stable")
+
+
 def units(analysis: Analysis) -> pd.DataFrame:
     """One row for each unit that was read."""
     binned = analysis.binned
@@ -65,7 +71,7 @@ def summary(analysis: Analysis) -> dict[str, Any]:
     """The figures of a run, as plain JSON values. A figure that is undefined is None."""
     binned, network, held_out = analysis.binned, analysis.network, analysis.held_out
     spins, surrogates = binned.data.spins, analysis.surrogate_edges
-    figures = {
+    figures: dict[str, Any] = {
         "recording": binned.source.name,
         "checksum": binned.source.checksum,
         "verdict": analysis.verdict,
@@ -111,6 +117,23 @@ def summary(analysis: Analysis) -> dict[str, Any]:
     return {name: None if value != value else value for name, value in figures.items()}
 
 
+def matrices(analysis: Analysis) -> dict[str, np.ndarray]:
+    """The model, and the columns of `pairs` as matrices whose row i holds the inputs to unit i."""
+    model, table = analysis.model, pairs(analysis)
+    arrays = {
+        "names": np.array(analysis.names, dtype=object),
+        "fields": model.fields,
+        "update_rates": model.update_rates,
+    }
+    for name in table.select_dtypes(["number", "bool"]):
+        arrays[name] = pair_matrix(
+            table[name].to_numpy(), model.n_units, analysis.settings.directed
+        )
+    for name in ("p", "q"):
+        np.fill_diagonal(arrays[name], np.nan)
+    return arrays if analysis.positions is None else arrays | {"positions": analysis.positions}
+
+
 def correlation(first: Floats, second: Floats) -> float:
     """Pearson's r, or NaN where either side is constant."""
     varies = len(first) > 1 and np.ptp(first) > 0 and np.ptp(second) > 0
@@ -122,7 +145,6 @@ def graph(analysis: Analysis) -> nx.Graph:
     network = nx.DiGraph() if analysis.settings.directed else nx.Graph()
     nodes = units(analysis).iloc[analysis.fitted].drop(columns="excluded").set_index("unit")
     network.add_nodes_from(nodes.to_dict("index").items())
-    edges = pairs(analysis).query("edge").drop(columns=["edge", "status"])
-    edges = edges.rename(columns={"refitted": "weight"}).set_index(["unit_a", "unit_b"])
-    network.add_edges_from((a, b, values) for (a, b), values in edges.to_dict("index").items())
+    links = edges(analysis).rename(columns={"refitted": "weight"}).set_index(["unit_a", "unit_b"])
+    network.add_edges_from((a, b, values) for (a, b), values in links.to_dict("index").items())
     return network

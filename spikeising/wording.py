@@ -18,6 +18,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+
+
 def finding(analysis: Analysis) -> str:
     """What was found."""
     kind = "directed edge" if analysis.settings.directed else "edge"
@@ -25,6 +29,19 @@ def finding(analysis: Analysis) -> str:
         f"{counted(analysis.n_edges, kind)} among {analysis.model.n_units:,} units "
         f"({counted(len(analysis.same_bin), 'pair')})."
     )
+
+
+def headline(analysis: Analysis) -> str:
+    """The verdict in a few words."""
+    if analysis.settings.transitions == "flips-only":
+        return "The paper's recipe, for reproduction only"
+    if analysis.n_edges == 0:
+        return "No evidence of coupling"
+    return {
+        "no-evidence": "No evidence that these edges are real",
+        "predictive": "Predictive, but shared input is not ruled out",
+        "beyond-stimulus": "Predictive beyond the stimulus",
+    }[analysis.verdict]
 
 
 def trust(analysis: Analysis) -> str:
@@ -97,6 +114,25 @@ def threshold_rule(analysis: Analysis) -> str:
     return f"Edges lie beyond the given threshold, |J| = {rule:g}, and are untested."
 
 
+def gain(analysis: Analysis) -> str:
+    """The held-out gain and its standard error, to the error's first digit."""
+    value, error = analysis.held_out.gain, analysis.held_out.gain_error
+    if not error > 0:
+        return f"{value:.2g}"
+    digits = int(np.clip(-np.floor(np.log10(error)), 2, 5))
+    return f"{value:+.{digits}f} ± {error:.{digits}f}".replace("-", "−")
+
+
+def paper_check(analysis: Analysis) -> str:
+    """How to read the paper's check."""
+    if analysis.settings.transitions == "flips-only":
+        return "It has little power, and does not enter the verdict."
+    return (
+        "It only means something for flips-only fits: it selects flips twice, so with rare firing "
+        "even the true model can be 50% off. It does not enter the verdict."
+    )
+
+
 def evidence(analysis: Analysis) -> list[str]:
     """The main checks, a sentence each."""
     held_out, flips, surrogates = analysis.held_out, analysis.single_flips, analysis.surrogate_edges
@@ -110,7 +146,7 @@ def evidence(analysis: Analysis) -> list[str]:
     if np.isfinite(flips.error):
         sentences.append(
             f"The paper's lagged-correlation check: error {flips.error:.1%} (uncoupled "
-            f"{flips.error_uncoupled:.1%}). It has little power, and does not enter the verdict."
+            f"{flips.error_uncoupled:.1%}). {paper_check(analysis)}"
         )
     if surrogates is not None:
         sentences.append(
@@ -140,7 +176,8 @@ def cautions(analysis: Analysis) -> list[str]:
     if figures["not_converged"]:
         sentences.append(f"The fit did not converge for: {', '.join(figures['not_converged'])}.")
     lost = figures["spikes_lost_to_binning"]
-    return [*sentences, f"{lost:.1%} of the spikes are lost because a bin holds only one."]
+    share = f"{lost:.1%}" if lost else "None"
+    return [*sentences, f"{share} of the spikes are lost because a bin holds only one."]
 
 
 def next_steps(analysis: Analysis) -> list[str]:

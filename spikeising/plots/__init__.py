@@ -1,4 +1,36 @@
-"""Figures. Every plot is a function that takes `ax=` and returns the axes that it drew on.
+"""Figures of a result. Each plot takes `ax=`, returns the axes, and changes no global state.
 
 `style`, `charts`, `basic`, `graph` and `layout` take plain arrays, and serve every analysis.
 """
+
+from spikeising.plots.activity import plot_fields, plot_raster
+from spikeising.plots.checks import (
+    plot_halves,
+    plot_heldout_gain,
+    plot_heldout_lagged,
+    plot_simulated_lagged,
+    plot_simulated_n_active,
+    plot_simulated_rates,
+)
+from spikeising.plots.conditions import plot_differences
+from spikeising.plots.correlations import plot_correlations
+from spikeising.plots.couplings import plot_distance, plot_histogram, plot_matrix, plot_network
+from spikeising.plots.style import journal_style
+
+__all__ = [
+    "journal_style",
+    "plot_correlations",
+    "plot_differences",
+    "plot_distance",
+    "plot_fields",
+    "plot_halves",
+    "plot_heldout_gain",
+    "plot_heldout_lagged",
+    "plot_histogram",
+    "plot_matrix",
+    "plot_network",
+    "plot_raster",
+    "plot_simulated_lagged",
+    "plot_simulated_n_active",
+    "plot_simulated_rates",
+]

@@ -9,10 +9,19 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from spikeising.arrays import Floats, Ints
-from spikeising.plots.style import DIVERGING, FAINT, INK, MOST_VECTORS, axes, literal
+from spikeising.plots.style import (
+    DIVERGING,
+    FAINT,
+    INK,
+    MOST_VECTORS,
+    SMALLEST_TEXT,
+    axes,
+    literal,
+    room,
+)
 
-_MOST_NAMES = 40
 _MOST_CELLS = 400
+_FINEST_GRID = 500
 
 
 def colour_limit(values: Floats) -> float:
@@ -26,21 +35,26 @@ def colour_bar(ax: Axes, colours: ScalarMappable, label: str, values: Floats) ->
     clipped = (np.abs(values) > colours.get_clim()[1]).any()
     bar = ax.figure.colorbar(
         colours,
-        cax=ax.inset_axes((1.03, 0.2, 0.03, 0.6)),
+        ax=ax,
+        fraction=0.025,
+        pad=0.025,
+        aspect=22,
         label=label,
         extend="both" if clipped else "neither",
-        ticks=MaxNLocator(5, symmetric=True),
+        ticks=MaxNLocator(6, steps=[1, 2, 2.5, 5, 10], symmetric=True),
     )
     bar.ax.spines[:].set_visible(False)
 
 
 def name_ticks(axis: Axis, names: Sequence[str]) -> None:
     """Name the rows or columns if the names can be read, and otherwise number them."""
-    if len(names) > _MOST_NAMES:
+    pitch = room(axis.axes) / len(names)
+    if pitch < SMALLEST_TEXT:
         axis.set_major_locator(MaxNLocator(5, integer=True))
+        axis.set_label_text("Unit (place in the order)")
         return
     axis.set_ticks(range(len(names)), [literal(name) for name in names])
-    axis.set_tick_params(length=0, labelsize="small" if len(names) <= 24 else "x-small")
+    axis.set_tick_params(length=0, labelsize="small" if pitch > 7 else SMALLEST_TEXT)
     if axis is axis.axes.xaxis:
         axis.set_tick_params(labelrotation=90)
 
@@ -117,11 +131,11 @@ def plain_log_ticks(axis: Axis) -> None:
 def raster(times: Floats, rows: Ints, names: Sequence[str], *, ax: Axes | None = None) -> Axes:
     """A tick for each event, at its time in seconds and in the row of its unit."""
     ax = axes(ax, (8, 3.5))
-    gaps = np.full(len(times), np.nan)
+    gaps, half = np.full(len(times), np.nan), max(0.42, len(names) / 400)
     # One broken line draws far faster than a line for each tick.
     ax.plot(
         np.column_stack([times, times, gaps]).ravel(),
-        np.column_stack([rows - 0.42, rows + 0.42, gaps]).ravel(),
+        np.column_stack([rows - half, rows + half, gaps]).ravel(),
         color=INK,
         linewidth=0.5,
         solid_capstyle="butt",
@@ -144,18 +158,28 @@ def agreement(
     ax = axes(ax)
     for (label, values), colour in zip(estimates.items(), colours, strict=True):
         points(reference, values, colour, label, ax)
+    identity(ax)
+    return ax
+
+
+def identity(ax: Axes) -> None:
+    """Give both axes the same range, and draw the line on which they are equal."""
     ends = [*ax.get_xlim(), *ax.get_ylim()]
     span = min(ends), max(ends)
-    ax.plot(span, span, color=INK, linewidth=0.5, linestyle=(0, (4, 3)))
+    ax.axline((0, 0), slope=1, color=INK, linewidth=0.5, dashes=(4, 3))
     ax.set(xlim=span, ylim=span)
     ax.locator_params(nbins=5)
-    return ax
 
 
 def points(x: Floats, y: Floats, colour: str, label: str, ax: Axes) -> None:
     """Dots that shrink as they multiply."""
     size = float(np.clip(16 / max(len(x), 1) ** 0.3, 1.3, 3.8))
     many = len(x) > MOST_VECTORS
+    if many:
+        # Most of a million dots would land on one another.
+        column, row = (np.rint(v * _FINEST_GRID / (np.ptp(v) or 1)) for v in (x, y))
+        apart = np.unique(column * 2 * _FINEST_GRID + row, return_index=True)[1]
+        x, y = x[apart], y[apart]
     ax.plot(
         x, y, "o", color=colour, label=label, markersize=size, mew=0, alpha=0.8, rasterized=many
     )

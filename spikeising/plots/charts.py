@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,14 @@ from spikeising.output import require_formats, write_csv
 from spikeising.plots.style import SINGLE_COLUMN, journal_style
 
 _UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with journal_style(), warnings.catch_warnings():
+        # A name in a script that the font lacks is still right in the SVG and in every table.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
 
 
 @dataclass(frozen=True)
@@ -34,11 +43,14 @@ class Chart:
 
     def figure(self) -> Figure:
         """A new figure, which pyplot knows nothing of."""
-        with journal_style():
-            figure = Figure(self.size)
+        with _styled():
+            figure = Figure(self.size, dpi=300, layout="compressed")
             grid = figure.add_gridspec(-(-len(self.panels) // self.columns), self.columns)
             for place, panel in enumerate(self.panels):
                 panel(figure.add_subplot(grid[place]))
+            # Laid out once, so that every format has the same layout and none pays for it again.
+            figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+            figure.set_layout_engine(None)
         return figure
 
 
@@ -52,18 +64,13 @@ class Picture(NamedTuple):
 
 def draw(chart: Chart) -> Picture:
     figure = chart.figure()
-    png = encode(figure, "png")
-    # Every other format then has the same layout, and does not pay for it again.
-    figure.set_layout_engine("none")
-    return Picture(chart, figure, png)
+    return Picture(chart, figure, encode(figure, "png"))
 
 
 def encode(figure: Figure, suffix: str) -> bytes:
     """The figure as a PDF, SVG or PNG file with editable text."""
     file = io.BytesIO()
-    with journal_style(), warnings.catch_warnings():
-        # A name in a script that the font lacks is still right in the SVG and in every table.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with _styled():
         figure.savefig(file, format=suffix, metadata=_UNDATED.get(suffix))
     return file.getvalue()
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection, PolyCollection
@@ -13,10 +14,19 @@ from matplotlib.transforms import IdentityTransform
 from spikeising.arrays import Bools, Floats, Ints
 from spikeising.plots.basic import colour_bar, colour_limit
 from spikeising.plots.layout import Layout
-from spikeising.plots.style import INK, MUTED, NEGATIVE, POSITIVE, axes, literal, say_empty
+from spikeising.plots.style import (
+    INK,
+    MUTED,
+    NEGATIVE,
+    POSITIVE,
+    SMALLEST_TEXT,
+    axes,
+    literal,
+    room,
+)
 
 MOST_EDGES = 2000
-_MOST_NAMES_ON_RING, _MOST_NAMES_IN_TISSUE = 160, 40
+_MOST_NAMES_IN_TISSUE = 40
 _CURVE = [Path.MOVETO, Path.CURVE3, Path.CURVE3]
 # The usual map is white at zero, where a weak edge would vanish.
 _SIGNED = LinearSegmentedColormap.from_list(
@@ -24,10 +34,10 @@ _SIGNED = LinearSegmentedColormap.from_list(
 )
 
 
-def drawn_edges(weights: Floats, directed: bool) -> tuple[Ints, Ints]:
-    """Units a and b of the strongest `MOST_EDGES` edges, weakest first."""
+def strongest_edges(weights: Floats, directed: bool, most: int) -> tuple[Ints, Ints]:
+    """Units a and b of the `most` strongest edges, weakest first."""
     a, b = np.nonzero(weights.T if directed else np.triu(weights.T))
-    strongest = np.argsort(np.abs(weights[b, a]), kind="stable")[-MOST_EDGES:]
+    strongest = np.argsort(np.abs(weights[b, a]), kind="stable")[-most:]
     return a[strongest], b[strongest]
 
 
@@ -38,6 +48,7 @@ def graph(
     *,
     directed: bool = False,
     label: str,
+    length_unit: str = "file's units",
     ax: Axes | None = None,
 ) -> Axes:
     """The non-zero `weights`, whose row i holds the inputs to unit i, as curves between units."""
@@ -46,15 +57,17 @@ def graph(
     _draw_units(ax, layout, (weights != 0).any(axis=0) | (weights != 0).any(axis=1))
     if layout.spatial:
         _frame_tissue(ax, layout, names)
+        ax.set_xlabel(f"{layout.axes[0]} ({length_unit})")
+        ax.set_ylabel(f"{layout.axes[1]} ({length_unit})")
     else:
         _frame_ring(ax, layout, names)
     return ax
 
 
 def _draw_edges(ax: Axes, weights: Floats, layout: Layout, directed: bool, label: str) -> None:
-    a, b = drawn_edges(weights, directed)
+    a, b = strongest_edges(weights, directed, MOST_EDGES)
     if len(a) == 0:
-        ax.set_title("No edges", color=MUTED) if layout.spatial else say_empty(ax, "No edges")
+        ax.set_title("No edges", color=MUTED)
         return
     values = weights[b, a]
     limit = colour_limit(values)
@@ -93,7 +106,8 @@ def _draw_units(ax: Axes, layout: Layout, linked: Bools) -> None:
     n_units = len(linked)
     across = np.clip(36 / np.sqrt(n_units) if layout.spatial else 420 / n_units, 1.0, 5.0)
     ax.scatter(
-        *layout.places.T,
+        layout.places[:, 0],
+        layout.places[:, 1],
         s=across**2,
         facecolors=np.where(linked, INK, "white").tolist(),
         edgecolors=np.where(linked, INK, MUTED).tolist(),
@@ -104,11 +118,13 @@ def _draw_units(ax: Axes, layout: Layout, linked: Bools) -> None:
 
 def _frame_ring(ax: Axes, layout: Layout, names: Sequence[str]) -> None:
     reach = 1.05
-    if len(names) <= _MOST_NAMES_ON_RING:
-        labels = [literal(name) for name in names]
-        few = len(names) <= 60
-        reach += (0.03 if few else 0.022) * max(map(len, labels)) + 0.03
-        for label, (x, y) in zip(labels, layout.places * 1.04, strict=True):
+    labels = [literal(name) for name in names]
+    size = np.clip(2.2 * room(ax) / len(names), SMALLEST_TEXT, rcParams["font.size"] * 0.9)
+    margin = min(size * 0.55 * max(map(len, labels)) + 4, room(ax) / 4)
+    radius = room(ax) / 2 - margin
+    if 2 * np.pi * radius / len(names) >= SMALLEST_TEXT:
+        reach += margin / radius
+        for label, (x, y) in zip(labels, layout.places * (1 + 4.5 / radius), strict=True):
             ax.text(
                 x,
                 y,
@@ -117,7 +133,7 @@ def _frame_ring(ax: Axes, layout: Layout, names: Sequence[str]) -> None:
                 rotation_mode="anchor",
                 ha="right" if x < 0 else "left",
                 va="center",
-                fontsize="small" if few else "x-small",
+                fontsize=size,
                 in_layout=False,
             )
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
@@ -137,4 +153,3 @@ def _frame_tissue(ax: Axes, layout: Layout, names: Sequence[str]) -> None:
     half = np.maximum((high - low) / 2 + 0.08 * layout.scale, 0.3 * layout.scale)
     across, up = np.transpose([(low + high) / 2 - half, (low + high) / 2 + half])
     ax.set(xlim=across, ylim=up, aspect=layout.scale[0] / layout.scale[1])
-    ax.set(xlabel=f"{layout.axes[0]} (µm)", ylabel=f"{layout.axes[1]} (µm)")

@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial import KDTree
 from scipy.spatial.distance import squareform
 
-from spikeising.arrays import Floats, Ints
+from spikeising.arrays import Bools, Floats, Ints
 
 _MOST_ELONGATED = 4.0
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -49,9 +49,9 @@ class Layout:
     def of(cls, weights: Floats, positions: Floats | None = None) -> "Layout":
         """On `positions` if most units have one and they differ, and otherwise on a ring."""
         if positions is not None:
-            known = np.isfinite(positions[:, :2]).all(axis=1)
+            known = np.isfinite(positions.sum(axis=1))
             if known.mean() >= 0.5:
-                extents = np.nan_to_num(np.ptp(positions[known], axis=0))
+                extents = np.ptp(positions[known], axis=0)
                 if extents.any():
                     shown = np.sort(np.argsort(-extents, kind="stable")[:2])
                     return _in_tissue(positions[:, shown], known, "".join("xyz"[k] for k in shown))
@@ -70,7 +70,7 @@ class Layout:
         return middle * inward + 0.06 * directed * aside
 
 
-def _in_tissue(positions: Floats, known: np.ndarray, axes: str) -> Layout:
+def _in_tissue(positions: Floats, known: Bools, axes: str) -> Layout:
     extents = np.ptp(positions[known], axis=0)
     # A probe is far longer than it is wide, and drawn to scale would be a line.
     stretched = extents * _MOST_ELONGATED < extents.max()

@@ -12,12 +12,15 @@ DOUBLE_COLUMN = 183 / 25.4
 
 INK, MUTED, FAINT = "#1f2933", "#7b8794", "#d9dee3"
 POSITIVE, NEGATIVE = "#b2182b", "#2166ac"
-ACCENT = "#007f6d"
+ACCENT, BASELINE = "#00695a", "#aab2bb"
 DIVERGING = "RdBu_r"
 OKABE_ITO = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 
 MOST_VECTORS = 3000
 """More marks than this are stored as an image inside a PDF or SVG, so that editors can open it."""
+
+SMALLEST_TEXT = 4.8
+"""In points. Names that would have to be smaller are left out."""
 
 _LONGEST_LABEL = 20
 _JOURNAL: dict[str, Any] = {
@@ -38,8 +41,6 @@ _JOURNAL: dict[str, Any] = {
     **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
     **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
     **{f"{axis}tick.minor.size": 1.5 for axis in "xy"},
-    "figure.constrained_layout.use": True,
-    "figure.dpi": 150,
     "savefig.dpi": 300,
     # Text stays text, and the same figure gives the same bytes.
     "pdf.fonttype": 42,
@@ -59,7 +60,7 @@ def axes(ax: Axes | None, size: tuple[float, float] = (5.0, 4.0)) -> Axes:
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=size, layout="constrained")[1]
+    return pyplot.subplots(figsize=size, layout="compressed")[1]
 
 
 def literal(text: object, longest: int = _LONGEST_LABEL) -> str:
@@ -68,6 +69,11 @@ def literal(text: object, longest: int = _LONGEST_LABEL) -> str:
     if len(shown) > longest:
         shown = f"{shown[: (longest - 1) // 2]}…{shown[-(longest // 2) :]}"
     return shown.replace("$", r"\$")
+
+
+def room(ax: Axes) -> float:
+    """The shorter side of the axes in points, as far as it is known before the layout is done."""
+    return min(ax.bbox.size) * 72 / ax.figure.dpi
 
 
 def say_empty(ax: Axes, message: str) -> None:

@@ -1,5 +1,6 @@
 """What every report is made of. Templates escape all text."""
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -8,8 +9,11 @@ from typing import Any
 import jinja2
 import numpy as np
 import pandas as pd
+from markupsafe import Markup, escape
 
 MOST_ROWS = 30_000
+
+_COMMAND = re.compile(r"(?<![\w-])--[a-z][a-z-]+( \d+)?|\bspikeising [a-z]+")
 
 
 def render(template: str, **context: Any) -> str:
@@ -22,7 +26,7 @@ def render(template: str, **context: Any) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {"base64": _base64, "columns": _columns}
+    environment.filters |= {"base64": _base64, "columns": _columns, "commands": _commands}
     environment.globals |= {"version": version("spikeising"), "most_rows": MOST_ROWS}
     page = environment.get_template(template).render(context)
     # A file name that is not valid UTF-8 reaches Python with lone surrogates in it.
@@ -31,6 +35,11 @@ def render(template: str, **context: Any) -> str:
 
 def _base64(content: bytes) -> str:
     return b64encode(content).decode()
+
+
+def _commands(sentence: str) -> Markup:
+    """The sentence as text, with its commands and options set as code."""
+    return Markup(_COMMAND.sub(r"<code>\g<0></code>", str(escape(sentence))))
 
 
 def _columns(table: pd.DataFrame, headings: Mapping[str, str]) -> list[dict[str, Any]]:

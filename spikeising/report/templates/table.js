@@ -39,6 +39,11 @@ class Table {
     this.filter();
   }
 
+  find(query) {
+    this.search.value = query;
+    this.filter();
+  }
+
   // Every word must be in some text of the row. A search in quotes must be a whole text.
   filter() {
     const query = this.search.value.trim();

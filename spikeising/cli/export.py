@@ -1,0 +1,65 @@
+"""`spikeising export`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from spikeising.cli import options
+from spikeising.cli.printing import print_rows
+from spikeising.errors import InputError
+
+
+def export(
+    saved: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The folder of a result, or its result.h5.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="DIR", show_default="the result's own folder"),
+    ] = None,
+    threshold: options.Threshold = None,
+    formats: Annotated[
+        str, typer.Option("--format", metavar="pdf,svg,png", help="The figures' formats.")
+    ] = "pdf,svg,png",
+    threads: options.Threads = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write a saved result's tables, report and figures again, with the numbers behind them."""
+    from spikeising import wording
+    from spikeising.output import require_formats, require_writable, staged
+    from spikeising.progress import show_progress, step
+    from spikeising.saved import load_result
+
+    suffixes = [suffix.strip().lower() for suffix in formats.split(",")]
+    require_formats(suffixes)
+    file = saved / "result.h5" if saved.is_dir() else saved
+    result, folder = load_result(file), output or file.parent
+    in_place = (folder / "result.h5").resolve() == file.resolve()
+    anew = threshold is not None and _is_new(threshold, result, file)
+    if not in_place:
+        require_writable(folder, overwrite)
+    elif anew and not overwrite:
+        raise InputError(
+            f"A new threshold would replace the result in {folder}. Choose another folder with -o, "
+            "or allow it with --overwrite."
+        )
+    with show_progress():
+        if anew:
+            result = result.with_threshold(threshold, threads)
+        with step("Writing the figures and the report"), staged(folder) as stage:
+            result.write(stage, suffixes)
+            if hasattr(result, "write_numbers"):
+                result.write_numbers(stage)
+            if in_place and not anew:
+                # The saved result is then never touched, and earlier exports of it stay.
+                (stage / "result.h5").unlink()
+    written = [("Figures", str(folder / "figures")), ("Report", str(folder / "report.html"))]
+    print_rows([*(wording.short_summary(result) if anew else []), *written])
+
+
+def _is_new(threshold: str, result: Any, file: Path) -> bool:
+    if not hasattr(result, "with_threshold"):
+        raise InputError(f"Only a result of fit has a threshold, and {file} is not. Leave it out.")
+    return bool(replace(result.settings, threshold=threshold) != result.settings)

@@ -1,0 +1,75 @@
+"""The units: a stretch of their activity, and their fields."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from spikeising.analysis import Analysis
+from spikeising.errors import InputError
+from spikeising.plots import basic
+from spikeising.plots.style import FAINT, MUTED
+from spikeising.recording import TICKS_PER_SECOND
+
+_RASTER_BINS = 1000
+
+
+def plot_raster(
+    result: Analysis,
+    start: float | None = None,
+    stop: float | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """The active bins from `start` to `stop` seconds; by default, the first 1,000 bins' time."""
+    table, bins = raster_numbers(result, start, stop), result.binned.data.spins.bins
+    ax = basic.raster(table.time_s.to_numpy(), table.row.to_numpy(), result.names, ax=ax)
+    start, stop = _window(result, start, stop)
+    times = bins.starts / TICKS_PER_SECOND
+    breaks = np.flatnonzero(np.diff(bins.starts) > bins.width)
+    gaps = np.column_stack(
+        [np.append(times[breaks], times[-1]) + bins.seconds, np.append(times[breaks + 1], stop)]
+    )
+    for begin, end in gaps[(gaps[:, 0] < stop) & (gaps[:, 1] > start)]:
+        ax.axvspan(begin, end, color=FAINT, linewidth=0)
+    ax.set_xlim(start, stop)
+    ax.ticklabel_format(axis="x", useOffset=False)
+    return ax
+
+
+def raster_numbers(
+    result: Analysis, start: float | None = None, stop: float | None = None
+) -> pd.DataFrame:
+    spins = result.binned.data.spins
+    centres = spins.bins.starts / TICKS_PER_SECOND + spins.bins.seconds / 2
+    first, end = np.searchsorted(centres, _window(result, start, stop))
+    active, rows = spins.activity[first:end].nonzero()
+    names = np.array(result.names, dtype=object)
+    return pd.DataFrame({"time_s": centres[first + active], "unit": names[rows], "row": rows})
+
+
+def _window(result: Analysis, start: float | None, stop: float | None) -> tuple[float, float]:
+    bins = result.binned.data.spins.bins
+    first, last = (bins.starts[[0, -1]] + [0, bins.width]) / TICKS_PER_SECOND
+    start = first if start is None else start
+    stop = min(start + _RASTER_BINS * bins.seconds, last) if stop is None else stop
+    if not max(start, first) < min(stop, last):
+        raise InputError(
+            f"Nothing was fitted from {start:g} to {stop:g} s. Choose a start and a later stop "
+            f"between {first:g} and {last:g} s."
+        )
+    return start, stop
+
+
+def plot_fields(result: Analysis, *, ax: Axes | None = None) -> Axes:
+    """A histogram of the units' fields, H."""
+    table = fields_numbers(result)
+    borders = np.append(table.low, table.high.iloc[-1])
+    ax = basic.histogram(borders, {"Units": table.units.to_numpy()}, [MUTED], ax=ax)
+    ax.set(xlabel="Field H", ylabel="Units")
+    return ax
+
+
+def fields_numbers(result: Analysis) -> pd.DataFrame:
+    fields = result.model.fields
+    counts, borders = np.histogram(fields, int(np.clip(2 * np.sqrt(len(fields)), 8, 40)))
+    return pd.DataFrame({"low": borders[:-1], "high": borders[1:], "units": counts})

@@ -1,0 +1,140 @@
+"""The checks, each beside the model that has the same drive and no couplings."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from spikeising.analysis import Analysis
+from spikeising.arrays import Floats
+from spikeising.checks.scores import Comparison
+from spikeising.edges.evidence import pair_indices, pair_values
+from spikeising.plots import basic
+from spikeising.plots.style import ACCENT, BASELINE, INK, MUTED, axes
+
+
+def plot_heldout_gain(result: Analysis, *, ax: Axes | None = None) -> Axes:
+    """How much better than uncoupled units the other half's network predicts each block."""
+    table, ax = heldout_gain_numbers(result), axes(ax)
+    ax.use_sticky_edges = False
+    mean, middle = result.held_out.gain, (len(table) + 1) / 2
+    ax.bar(table.block, table.gain_bits_per_spike, 0.8, color=ACCENT, label="Network")
+    ax.axhline(0, color=BASELINE, label="Uncoupled")
+    ax.axhline(mean, color=INK, linewidth=0.6, dashes=(4, 3), label=f"Mean, {mean:.2g}")
+    ax.axvline(middle, color=MUTED, linewidth=0.5)
+    ax.set_xticks([middle / 2, middle * 1.5], ["First half", "Second half"])
+    ax.tick_params(axis="x", length=0)
+    ax.set(xlabel="Held-out block of time", ylabel="Gain (bits per spike)", xlim=(0, 2 * middle))
+    basic.legend(ax)
+    return ax
+
+
+def heldout_gain_numbers(result: Analysis) -> pd.DataFrame:
+    bits, spikes = result.held_out.block_gains, result.held_out.block_spikes
+    table = pd.DataFrame({"block": np.arange(len(bits)) + 1, "gain_bits": bits, "spikes": spikes})
+    return table.assign(gain_bits_per_spike=bits / np.where(spikes > 0, spikes, np.nan))
+
+
+def plot_halves(result: Analysis, *, ax: Axes | None = None) -> Axes:
+    """Each pair's estimate in one half of the recording against that in the other."""
+    ax = axes(ax)
+    (first, second), found = result.held_out.estimates, result.held_out.edges.sum(axis=0)
+    for count, (label, colour) in enumerate(
+        {"Edge in neither": BASELINE, "In one half": "#e69f00", "In both": ACCENT}.items()
+    ):
+        basic.points(first[found == count], second[found == count], colour, label, ax)
+    basic.identity(ax)
+    ax.set(xlabel="Coupling J, first half", ylabel="Coupling J, second half")
+    basic.legend(ax)
+    return ax
+
+
+def halves_numbers(result: Analysis) -> pd.DataFrame:
+    estimates, edges = result.held_out.estimates, result.held_out.edges
+    return _named_pairs(result, result.settings.directed).assign(
+        first_half=estimates[0],
+        second_half=estimates[1],
+        edge_in_first=edges[0],
+        edge_in_second=edges[1],
+    )
+
+
+def plot_heldout_lagged(result: Analysis, *, ax: Axes | None = None) -> Axes:
+    """Correlations across one bin, as predicted for held-out time and as recorded."""
+    ax = _against_data(result.held_out.lagged, ax)
+    ax.set(xlabel="Lagged correlation, recorded", ylabel="Lagged correlation, predicted")
+    return ax
+
+
+def heldout_lagged_numbers(result: Analysis) -> pd.DataFrame:
+    return _named_pairs(result, directed=True).assign(**_columns(result.held_out.lagged))
+
+
+def plot_simulated_lagged(result: Analysis, *, ax: Axes | None = None) -> Axes:
+    """Correlations across one bin, in a simulation and as recorded."""
+    ax = _against_data(result.simulated.lagged, ax)
+    ax.set(xlabel="Lagged correlation, recorded", ylabel="Lagged correlation, simulated")
+    return ax
+
+
+def simulated_lagged_numbers(result: Analysis) -> pd.DataFrame:
+    return _named_pairs(result, directed=True).assign(**_columns(result.simulated.lagged))
+
+
+def plot_simulated_rates(result: Analysis, *, ax: Axes | None = None) -> Axes:
+    """Each unit's share of active bins, in a simulation and as recorded."""
+    ax = _against_data(result.simulated.rates, ax)
+    ax.set(xlim=(0, None), ylim=(0, None))
+    ax.set(xlabel="Share of active bins, recorded", ylabel="Share of active bins, simulated")
+    return ax
+
+
+def simulated_rates_numbers(result: Analysis) -> pd.DataFrame:
+    return pd.DataFrame({"unit": result.names, **_columns(result.simulated.rates)})
+
+
+def plot_simulated_n_active(result: Analysis, *, ax: Axes | None = None) -> Axes:
+    """How many units are active at once, in a simulation and as recorded."""
+    table, ax = simulated_n_active_numbers(result), axes(ax)
+    shares = table.set_index("n_active").replace(0, np.nan)
+    ax.plot(shares.uncoupled, color=BASELINE, label="Uncoupled")
+    ax.plot(shares.network, color=ACCENT, label="Network")
+    ax.plot(shares.recorded, "o", color=INK, markersize=2.2, markeredgewidth=0, label="Recorded")
+    ax.set(xlabel="Units active in a bin", ylabel="Share of bins", yscale="log")
+    ax.set_ylim(min(ax.get_ylim()[0], 0.01), 1.2)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    basic.plain_log_ticks(ax.yaxis)
+    basic.legend(ax)
+    return ax
+
+
+def simulated_n_active_numbers(result: Analysis) -> pd.DataFrame:
+    return pd.DataFrame(_columns(result.simulated.n_active)).reset_index(names="n_active")
+
+
+def _against_data(comparison: Comparison, ax: Axes | None) -> Axes:
+    recorded, network, uncoupled = _columns(comparison).values()
+    estimates = {
+        f"Uncoupled{_error(comparison.error_uncoupled)}": uncoupled,
+        f"Network{_error(comparison.error)}": network,
+    }
+    ax = basic.agreement(recorded, estimates, [BASELINE, ACCENT], ax=ax)
+    basic.legend(ax)
+    return ax
+
+
+def _error(fraction: float) -> str:
+    return f" (error {fraction:.1%})" if np.isfinite(fraction) else ""
+
+
+def _columns(comparison: Comparison) -> dict[str, Floats]:
+    """A matrix, from the unit of the row to that of the column, gives a value per direction."""
+    sides = comparison.data, comparison.coupled, comparison.uncoupled
+    flat = (side if side.ndim == 1 else pair_values(side.T, directed=True) for side in sides)
+    return dict(zip(("recorded", "network", "uncoupled"), flat, strict=True))
+
+
+def _named_pairs(result: Analysis, directed: bool) -> pd.DataFrame:
+    a, b = pair_indices(len(result.names), directed)
+    names = np.array(result.names, dtype=object)
+    return pd.DataFrame({"unit_a": names[a], "unit_b": names[b]})

@@ -1,0 +1,53 @@
+"""The four correlation matrices of the paper's Figure 3, over the single-flip transitions."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from spikeising.analysis import Analysis
+from spikeising.arrays import Floats
+from spikeising.checks.scores import between_units
+from spikeising.errors import InputError
+from spikeising.moments import correlations
+from spikeising.plots import basic
+from spikeising.plots.style import say_empty
+from spikeising.transitions import single_flip_rows
+
+PANELS = {
+    "same_bin": "a  Recorded, within a bin",
+    "recorded": "b  Recorded, across one bin",
+    "model": "c  Model, across one bin",
+    "difference": "d  Model − recorded",
+}
+
+
+def plot_correlations(result: Analysis, panel: str = "recorded", *, ax: Axes | None = None) -> Axes:
+    """One `panel`: "same_bin", "recorded", "model" or "difference".
+
+    The last three share a colour scale. The diagonal is left blank, or it would set that scale.
+    """
+    if panel not in PANELS:
+        raise InputError(f"There is no panel {panel!r}. Choose from {', '.join(PANELS)}.")
+    values, lagged = between_units(_matrix(result, panel)), panel != "same_bin"
+    limit = basic.colour_limit(between_units(result.single_flips.data) if lagged else values)
+    ax = basic.matrix(values, label="Correlation", limit=limit, ax=ax)
+    ax.set_title(PANELS[panel])
+    if lagged:
+        ax.set(xlabel="Unit, next bin", ylabel="Unit, starting bin")
+    if result.n_single_flips == 0:
+        say_empty(ax, "No single flips")
+    return ax
+
+
+def correlations_numbers(result: Analysis) -> pd.DataFrame:
+    names = np.array(result.names, dtype=object)
+    table = pd.DataFrame({"unit_a": names.repeat(len(names)), "unit_b": np.tile(names, len(names))})
+    return table.assign(**{panel: _matrix(result, panel).ravel() for panel in PANELS})
+
+
+def _matrix(result: Analysis, panel: str) -> Floats:
+    check, data = result.single_flips, result.binned.data
+    if panel == "same_bin":
+        starts = data.spins.activity[single_flip_rows(data.spins, data.rows)[0]]
+        return correlations(starts, starts)
+    return {"recorded": check.data, "model": check.coupled}.get(panel, check.coupled - check.data)

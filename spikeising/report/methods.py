@@ -1,0 +1,174 @@
+"""The methods of one run, ready to paste into a paper. It must follow any change to the core."""
+
+from importlib.metadata import version
+
+from spikeising.analysis import Analysis
+from spikeising.drive.slow import N_COMPONENTS, TIME_CONSTANTS
+from spikeising.drive.stimulus import MIN_REPEATS
+from spikeising.edges.evidence import FALSE_DISCOVERY_RATE
+from spikeising.estimators.losses import DYNAMIC
+from spikeising.spins import MIN_ONSETS
+from spikeising.wording import counted
+
+_LOSSES = {
+    "drise": "dynamics regularised interaction screening estimator",
+    "drple": "dynamics regularised pseudo-likelihood estimator",
+}
+_HIDDEN = (
+    "Because spike trains do not show when a unit is updated, the loss was extended to hidden "
+    "updates, which occur with a fitted probability per unit and bin"
+)
+_TRANSITIONS = {
+    "all": f"{_HIDDEN}, and all transitions between consecutive bins were used.",
+    "single-flip": f"{_HIDDEN}. Each unit was fitted on transitions in which no other flipped.",
+    "flips-only": "As in that paper, only transitions in which exactly one unit flipped were used, "
+    "each as an update of that unit. These samples are selected on their outcome, so the results "
+    "are not estimates of the model's couplings.",
+}
+_REFERENCES = {
+    "Benjamini": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
+    "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society "
+    "B 57, 289–300.",
+    "Dutt": "Dutt A, Lokhov AY, Vuffray M, Misra S (2021). Exponential reduction in sample "
+    "complexity with learning of Ising model dynamics. International Conference on Machine "
+    "Learning. arXiv:2104.00995.",
+    "Garcia": "Garcia S et al. (2014). Neo: an object model for handling electrophysiology data in "
+    "multiple formats. Frontiers in Neuroinformatics 8, 10.",
+}
+
+
+def methods(analysis: Analysis) -> list[str]:
+    """Three paragraphs, and then the works that they cite."""
+    paragraphs = [
+        f"{_data(analysis)} {_model(analysis)} {_drive(analysis)}",
+        f"{_edges(analysis)} {_duplicates(analysis)} {_refit(analysis)}",
+        _validation(analysis),
+    ]
+    text = " ".join(paragraphs)
+    return paragraphs + [work for author, work in _REFERENCES.items() if f"{author} " in text]
+
+
+def _data(analysis: Analysis) -> str:
+    bins, n_read = analysis.binned.data.spins.bins, len(analysis.binned.units.names)
+    return (
+        f"Functional couplings were inferred with spikeising {version('spikeising')}, which builds "
+        f"on Neo (Garcia et al., 2014). Spike trains were divided into {len(bins):,} bins of "
+        f"{bins.seconds * 1e3:g} ms, and a unit's spin was +1 in a bin if it fired and −1 "
+        f"otherwise. We fitted {analysis.model.n_units:,} of {n_read:,} units; a unit had to "
+        f"become active at least {MIN_ONSETS} times."
+    )
+
+
+def _model(analysis: Analysis) -> str:
+    settings = analysis.settings
+    loss = DYNAMIC[settings.estimator]
+    strength = loss.penalty if settings.penalty is None else settings.penalty
+    directions = "kept apart" if settings.directed else "averaged"
+    return (
+        "The couplings J and fields H of an Ising model with Glauber dynamics were estimated with "
+        f"the {_LOSSES[settings.estimator]} ({loss.title}; Dutt et al., 2021). "
+        f"{_TRANSITIONS[settings.transitions]} The L1 penalty was "
+        f"λ = {strength:g}·√(log(n³/0.05)/m), for n units and m updates, and the two directions of "
+        f"each pair were {directions}."
+    )
+
+
+def _drive(analysis: Analysis) -> str:
+    if analysis.settings.drive == "none":
+        return "Fields were constant, so shared input was not controlled for."
+    constants = ", ".join(f"{bins * analysis.settings.bin_size * 1e3:g}" for bins in TIME_CONSTANTS)
+    covariates = [
+        f"its own past activity and the first {min(N_COMPONENTS, analysis.model.n_units)} "
+        "principal components of the population's (square roots of exponential averages with time "
+        f"constants of {constants} ms)",
+        "the number of other active units in the starting and the predicted bin",
+        *analysis.binned.covariates,
+    ]
+    stimulus = "No stimulus was controlled for by repeats."
+    if analysis.stimulus_controlled:
+        conditions = analysis.binned.spans.conditions
+        covariates.append("its mean response at the same moment of the other repeats")
+        stimulus = (
+            f"Only time within {counted(len(conditions), 'trial')} of "
+            f"{counted(len(set(conditions)), 'condition')} was fitted, at moments that at least "
+            f"{MIN_REPEATS} repeats reached."
+        )
+    return (
+        "To control for shared drive, each unit's field also followed these ridge-penalised "
+        f"covariates: {'; '.join(covariates)}. {stimulus}"
+    )
+
+
+def _edges(analysis: Analysis) -> str:
+    rule, gap = analysis.settings.threshold, analysis.network.selection.gap
+    if rule == "gap" and gap is None:
+        return "The histogram of J had no gap, so every non-zero coupling was kept, without a test."
+    if rule == "gap":
+        return (
+            f"Edges were pairs beyond the histogram's first gap (|J| ≥ {gap:.3g}), without a test."
+        )
+    if not isinstance(rule, str):
+        return f"Edges were the non-zero couplings with |J| ≥ {rule:g}, without a test."
+    beyond = ""
+    if rule == "auto" and gap is None:
+        beyond = "; the histogram of J had no clear gap"
+    elif rule == "auto":
+        beyond = f" that also lay beyond a gap in the histogram of J (|J| ≥ {gap:.3g})"
+    return (
+        f"{_test(analysis)} Edges were pairs significant at a false discovery rate of "
+        f"{FALSE_DISCOVERY_RATE} (Benjamini and Hochberg, 1995){beyond}."
+    )
+
+
+def _test(analysis: Analysis) -> str:
+    sentences = [
+        "Each coupling was tested by the signed root of an approximate likelihood ratio, in a fit "
+        "with a weak ridge in place of the L1 penalty, corrected for collinearity and for serial "
+        "correlation."
+    ]
+    if analysis.settings.drive == "auto":
+        sentences.append(
+            "The part common to all of a unit's inputs was put down to drive, and standard errors "
+            "included an estimated allowance for drive that the covariates missed."
+        )
+    if not analysis.settings.directed:
+        sentences.append(
+            "The two directions were combined, and pairs whose directions were significant with "
+            "opposite signs were set aside."
+        )
+    return " ".join(sentences)
+
+
+def _duplicates(analysis: Analysis) -> str:
+    if analysis.binned.data.duplicates is None:
+        return "Spike times were too coarse to test for one cell counted twice."
+    found = analysis.binned.data.duplicates.sum() // 2
+    return (
+        "Pairs with excess coincidences within 1 ms, relative to lags of 2 to 10 ms, were taken "
+        f"for one cell counted twice and could not be edges ({counted(found, 'pair')})."
+    )
+
+
+def _refit(analysis: Analysis) -> str:
+    found = f"This left {counted(analysis.n_edges, 'edge')} of {len(analysis.same_bin):,} possible"
+    if analysis.n_edges == 0:
+        return f"{found}."
+    return f"{found}, refitted by likelihood with a weak ridge and no L1 penalty."
+
+
+def _validation(analysis: Analysis) -> str:
+    held_out, copies = analysis.held_out, analysis.surrogate_edges
+    whole = "each condition's trials" if analysis.binned.spans.conditions else "the recording"
+    text = (
+        f"For validation, the whole procedure was repeated on each half of {whole}, and each "
+        "network predicted the other half. Its log-likelihood relative to the same model without "
+        f"couplings was {held_out.gain:+.3g} bits per spike, counting one spike per active bin "
+        f"(standard error {held_out.gain_error:.2g} over {len(held_out.block_gains)} blocks)."
+    )
+    if copies is None:
+        return text
+    moved = "trials" if analysis.binned.spans.conditions else "blocks of time"
+    return (
+        f"{text} With each unit's {moved} shuffled independently, the mean number of edges was "
+        f"{copies.mean():.3g} ({counted(len(copies), 'surrogate')}; seed {analysis.settings.seed})."
+    )
