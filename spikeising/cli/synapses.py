@@ -1,0 +1,37 @@
+"""`spikeising synapses`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from spikeising.cli import options
+from spikeising.cli.printing import print_rows
+from spikeising.cli.reading import with_reading_options
+
+
+@with_reading_options
+def synapses(
+    recording: Annotated[Path, typer.Argument(help="A file of spikes, or a sorter's folder.")],
+    reading: dict[str, Any],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="DIR", show_default="<name>_synapses"),
+    ] = None,
+    threads: options.Threads = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Find directed millisecond couplings, and draw the correlogram of each."""
+    from spikeising.output import default_folder, require_writable
+
+    folder = output or default_folder(recording, "synapses")
+    require_writable(folder, overwrite, recording)
+
+    from spikeising.progress import show_progress, step
+    from spikeising.synapses import find_synapses, wording
+
+    with show_progress():
+        result = find_synapses(recording, threads=threads, **reading)
+        with step("Writing the report"):
+            result.write(folder, overwrite=overwrite)
+    print_rows([*wording.short_summary(result.summary), ("Report", str(folder / "report.html"))])

@@ -1,0 +1,11 @@
+"""Directed millisecond couplings.
+
+    Recording → timeline → joint fit of each unit's inputs → background → evidence → result
+
+docs/synapses.md gives the method.
+"""
+
+from spikeising.synapses.finding import find_synapses
+from spikeising.synapses.result import SynapseResult
+
+__all__ = ["SynapseResult", "find_synapses"]

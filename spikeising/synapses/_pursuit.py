@@ -1,0 +1,89 @@
+"""The compiled fit of one correlogram: a smooth curve, and as few sharp shapes as it needs.
+
+    observed(l) ~ Poisson(expected(l) · exp(Σ_k c_k curve_k(l))),   c_k ~ Normal(0, 1)
+
+The curves start as the smooth ones. While some shape's score test passes THRESHOLD, the best
+joins them, with a prior sd of SHAPE_SD, and all are fitted again.
+"""
+
+import numpy as np
+from numba import njit, vectorize
+
+from spikeising.arrays import Floats, Ints
+from spikeising.synapses.lags import FIRST_SHADOW
+
+MOST_SHAPES = 6
+SHAPE_SD = 2.0
+THRESHOLD = 3.7
+
+
+@vectorize(cache=True)
+def unskew(z: float, skewness: float) -> float:
+    """The normal deviate with the tail probability of a standardised Poisson count `z`."""
+    mean = max(skewness, 1e-3) ** -2
+    count = max(mean + z * np.sqrt(mean), 1e-9 * mean)
+    return np.sign(z) * np.sqrt(max(2 * (count * np.log(count / mean) - count + mean), 0.0))
+
+
+@njit(cache=True, nogil=True)
+def fit_curves(observed: Floats, expected: Floats, curves: Floats, start: Floats) -> Floats:
+    """The most probable c, by Newton's method from `start`."""
+    weights = start.copy()
+    for _ in range(30):
+        fitted = expected * np.exp(weights @ curves)
+        hessian = (curves * fitted) @ curves.T + np.eye(len(curves))
+        step = np.linalg.solve(hessian, curves @ (observed - fitted) - weights)
+        largest = np.abs(step @ curves).max()
+        weights += step / max(1.0, largest)
+        if largest < 0.05:
+            break
+    return weights
+
+
+@njit(cache=True, nogil=True)
+def pursue(
+    observed: Floats, expected: Floats, smooth: Floats, powers: Floats, stop: int, given: int
+) -> tuple[Floats, Ints, Floats, float]:
+    """The smooth log gain, the shapes chosen (-1 for none), their heights, and the fit's merit.
+
+    `powers` holds the shapes, their squares and their cubes. Those before `stop` may be chosen,
+    after the shape `given` if that is not -1.
+    """
+    curves = smooth
+    weights: Floats = np.zeros(len(smooth))
+    chosen = np.full(MOST_SHAPES, -1)
+    for count in range(MOST_SHAPES + 1):
+        weights = fit_curves(observed, expected, curves, weights)
+        fitted = expected * np.exp(weights @ curves)
+        forced = count == 0 and given >= 0
+        best = given if forced else _best_shape(observed, fitted, curves, powers, stop)
+        if best < 0 or count == MOST_SHAPES:
+            break
+        chosen[count] = best
+        curves = np.vstack((curves, SHAPE_SD * powers[0, best : best + 1]))
+        weights = np.append(weights, 0.0)
+    heights = np.zeros(MOST_SHAPES)
+    heights[:count] = SHAPE_SD * weights[len(smooth) :]
+    likelihood = observed @ (weights @ curves) - fitted.sum()
+    merit = 2 * likelihood - weights @ weights - count * THRESHOLD**2
+    return weights[: len(smooth)] @ smooth, chosen, heights, merit
+
+
+@njit(cache=True, nogil=True)
+def _best_shape(observed: Floats, fitted: Floats, curves: Floats, powers: Floats, stop: int) -> int:
+    weighted = curves * fitted
+    root = np.linalg.cholesky(weighted @ curves.T + np.eye(len(curves)))
+    absorbed = powers[0] @ (np.linalg.inv(root) @ weighted).T
+    scores = powers[0] @ (observed - fitted)
+    variances, third_moments = powers[1] @ fitted + 1e-12, powers[2] @ fitted
+    best, largest = -1, THRESHOLD
+    for shape in range(stop):
+        variance = variances[shape] + SHAPE_SD**-2
+        for part in absorbed[shape]:
+            variance -= part * part
+        z = scores[shape] / np.sqrt(variance)
+        if abs(z) > THRESHOLD / 1.5 and (z < 0 or shape < FIRST_SHADOW):
+            size = abs(unskew(z, third_moments[shape] / variances[shape] ** 1.5))
+            if size > largest:
+                best, largest = shape, size
+    return best

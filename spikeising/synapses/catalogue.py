@@ -1,0 +1,86 @@
+"""The figures of a search for synapses: what each is called, and how to read it."""
+
+from functools import partial
+from math import ceil
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from spikeising.plots.charts import Chart
+from spikeising.plots.style import DOUBLE_COLUMN, SINGLE_COLUMN
+from spikeising.synapses import plots, tables
+from spikeising.synapses.analysis import SynapseAnalysis
+
+CORRELOGRAM_KEY = (
+    "Grey: spikes of post around each spike of pre. Black: the fitted background, with all that "
+    "other units and the two units' own firing explain. Red or blue: the fit with the effect."
+)
+_COLUMNS, _SHEET, _MOST_SHEETS = 5, 30, 3
+_MOST_UNITS_IN_A_COLUMN = 32
+
+
+def overview(result: SynapseAnalysis) -> list[Chart]:
+    """The figures of the whole network."""
+    width = SINGLE_COLUMN if len(result.tested) <= _MOST_UNITS_IN_A_COLUMN else DOUBLE_COLUMN
+    square = (width, 0.82 * width)
+
+    return [
+        Chart(
+            "network",
+            "The network",
+            "Arrows point from pre to post: red ones excite, and blue ones inhibit.",
+            [lambda ax: plots.plot_network(result, ax=ax)],
+            lambda: tables.edges(result)[["pre", "post", "weight"]],
+            square,
+        ),
+        Chart(
+            "matrix",
+            "The weights",
+            "A column holds one unit's outputs, which in a single cell all have one sign.",
+            [lambda ax: plots.plot_matrix(result, ax=ax)],
+            lambda: plots.clustered_weights(result).reset_index(names="to", allow_duplicates=True),
+            square,
+        ),
+        Chart(
+            "evidence",
+            "The evidence",
+            "Edges far from the grey mass are safe from chance. False ones lie mostly at its rim.",
+            [lambda ax: plots.plot_evidence(result, ax=ax)],
+            lambda: plots.evidence_counts(result),
+        ),
+        Chart(
+            "delays",
+            "Delays and weights",
+            "A weight is the number of spikes that one spike of pre adds to post, or takes away.",
+            [lambda ax: plots.plot_delays(result, ax=ax)],
+            lambda: tables.edges(result)[["pre", "post", "delay_ms", "weight"]],
+        ),
+    ]
+
+
+def sheets(result: SynapseAnalysis) -> list[Chart]:
+    """The correlograms of the clearest edges. The report draws the others too."""
+    rows = result.clearest_first[: _SHEET * _MOST_SHEETS]
+    pages = [rows[start : start + _SHEET] for start in range(0, len(rows), _SHEET)]
+    return [_sheet(result, page, number) for number, page in enumerate(pages, start=1)]
+
+
+def _sheet(result: SynapseAnalysis, rows: np.ndarray, number: int) -> Chart:
+    columns = min(_COLUMNS, len(rows))
+
+    def panel(place: int, ax: Axes) -> None:
+        plots.draw_correlogram(result, rows[place], ax)
+        ax.xaxis.label.set_visible(place >= len(rows) - columns)
+        ax.yaxis.label.set_visible(place % columns == 0)
+
+    return Chart(
+        f"correlograms_{number:02}",
+        "Correlograms",
+        CORRELOGRAM_KEY,
+        [partial(panel, place) for place in range(len(rows))],
+        size=(
+            DOUBLE_COLUMN * (columns + 0.4) / (_COLUMNS + 0.4),
+            1.2 * ceil(len(rows) / columns) + 0.2,
+        ),
+        columns=columns,
+    )

@@ -1,0 +1,53 @@
+"""Which units and pairs can be tested."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spikeising.arrays import Bools, Ints
+from spikeising.duplicates import MILLISECOND, find_duplicates
+from spikeising.errors import InputError
+from spikeising.recording import Recording, Units
+
+LEAST_SPIKES = 20
+MOST_UNITS = 1000
+
+
+def without_rare(recording: Recording) -> Units:
+    """The units, with a reason beside each that has too few spikes."""
+    reasons = (
+        reason or (f"fewer than {LEAST_SPIKES} spikes" if len(ticks) < LEAST_SPIKES else "")
+        for reason, ticks in zip(recording.units.excluded, recording.spikes, strict=True)
+    )
+    return replace(recording.units, excluded=tuple(reasons))
+
+
+def require_testable(n_units: int) -> None:
+    """Refuse too few units, or too many."""
+    if n_units < 2:
+        raise InputError(
+            f"fewer than two of its units have {LEAST_SPIKES} spikes in the time used. Check the "
+            "choice of units and times, or give a longer recording."
+        )
+    if n_units > MOST_UNITS:
+        raise InputError(
+            f"it has {n_units:,} active units, and the limit for synapses is {MOST_UNITS:,}. "
+            "Choose some with --group or --units."
+        )
+
+
+def same_cell(spikes: Sequence[Ints]) -> Bools:
+    """Duplicates, but for those that could be a strong synapse with a delay under 1 ms."""
+    suspects = find_duplicates(spikes)
+    assert suspects is not None, "coarse times were refused"
+    for a, b in np.argwhere(np.triu(suspects)):
+        fewer, more = sorted((spikes[a], spikes[b]), key=len)
+        after = np.searchsorted(more, fewer).clip(1, len(more) - 1)
+        apart = np.minimum(np.abs(more[after] - fewer), np.abs(more[after - 1] - fewer))
+        near = apart[apart < MILLISECOND]
+        same = np.median(near) < 0.4 * MILLISECOND or len(near) > len(fewer) / 2
+        suspects[a, b] = suspects[b, a] = same
+    if suspects.sum() == len(spikes) * (len(spikes) - 1):
+        raise InputError("its units are all one cell, counted again. Check the sorting.")
+    return suspects

@@ -1,0 +1,145 @@
+"""All inputs of one unit, fitted together.
+
+    log odds(t) = own history + population gain + Σ_pre Σ_spikes f_pre(t - t_spike)
+
+Each term is refitted in turn with the others held fixed. What the other terms predict of a pair's
+correlogram, chains and common parents included, is then no longer evidence for that pair.
+"""
+
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Self
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from spikeising.arrays import Bools, Floats, Ints
+from spikeising.duplicates import MILLISECOND
+from spikeising.parallel import stop_if_cancelled
+from spikeising.synapses._pursuit import MOST_SHAPES, pursue
+from spikeising.synapses._windows import correlogram, scale_around, sum_around
+from spikeising.synapses.baseline import OwnHistory, Population, PopulationGain
+from spikeising.synapses.lags import (
+    FIRST_CENTRAL,
+    FIRST_REVERSE,
+    LAGS,
+    REACH,
+    SHAPES,
+    WHOLE_LAGS,
+    WIDTHS,
+    find_shadows,
+    smooth_covariance,
+    square_root,
+)
+from spikeising.synapses.timeline import Timeline
+
+_SWEEPS = 4
+_SMOOTH_SD_BY_LENGTH_MS = {np.inf: 0.3, 20: 0.3, 10: 0.15, 5: 0.05}
+_SMOOTH = square_root(
+    np.sum([sd**2 * smooth_covariance(ms) for ms, sd in _SMOOTH_SD_BY_LENGTH_MS.items()], axis=0)
+)
+_POWERS = np.array([SHAPES, SHAPES**2, SHAPES**3])
+_WHOLE = WHOLE_LAGS + REACH
+
+
+@dataclass(frozen=True)
+class PairFits:
+    """One row for each pair, with one column for each lag or each chosen shape.
+
+    `expected` is the correlogram that all else predicts. The pair's own log gain is `smooth` plus
+    `heights` times the rows `shapes` of SHAPES. `overlap` says how pre's spikes crowd together.
+    """
+
+    observed: Floats
+    expected: Floats
+    overlap: Floats
+    smooth: Floats
+    shapes: Ints
+    heights: Floats
+
+    def __len__(self) -> int:
+        return len(self.observed)
+
+    def __getitem__(self, rows: Ints | slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def causal(self) -> Bools:
+        """Which of the chosen shapes could be a synapse from pre to post."""
+        return (self.shapes >= 0) & (self.shapes < FIRST_REVERSE)
+
+    def log_gain(self, which: Bools) -> Floats:
+        """The sum of these of the chosen shapes."""
+        return np.einsum("ps,psl->pl", self.heights * which, SHAPES[self.shapes])
+
+    @property
+    def shadowed(self) -> Bools:
+        """Whether each pair has the dip at zero lag that a sorter leaves between neighbours."""
+        return find_shadows(self.observed) >= 0
+
+    @classmethod
+    def empty(cls, n_pairs: int) -> Self:
+        """Rows to be filled by `fit_inputs`."""
+        widths = (len(LAGS), len(LAGS), 2 * REACH + 1, len(LAGS))
+        observed, expected, overlap, smooth = (np.zeros((n_pairs, n), np.float32) for n in widths)
+        shapes = np.full((n_pairs, MOST_SHAPES), -1, np.int16)
+        return cls(observed, expected, overlap, smooth, shapes, np.zeros(shapes.shape, np.float32))
+
+
+def fit_inputs(
+    timeline: Timeline, population: Population, post: int, pres: Ints, fits: PairFits
+) -> None:
+    """Fit unit `post` on the units `pres`, and fill their rows of `fits`."""
+    bins = timeline.bins[post]
+    odds = timeline.observed * np.float32(len(bins) / np.count_nonzero(timeline.observed))
+    unused = np.setdiff1d(np.arange(len(timeline.bins)), pres)
+    levels = population.levels_without([timeline.bins[unit] for unit in unused])
+    history, drive = OwnHistory(bins), PopulationGain(bins, levels)
+    for row, pre in enumerate(pres):
+        fits.observed[row] = correlogram(
+            timeline.ticks[pre], timeline.ticks[post], MILLISECOND, REACH
+        )
+    observed, shadows = fits.observed.astype(float), find_shadows(fits.observed)
+    log_gains = np.zeros((len(pres), 2 * REACH + 1))
+    for _ in range(_SWEEPS):
+        history.refit(odds)
+        drive.refit(odds)
+        for row in _sharpest_first(observed):
+            stop_if_cancelled()
+            pre = pres[row]
+            fitted, overlap = sum_around(odds, timeline.bins[pre], REACH)
+            expected = (fitted * np.exp(-log_gains[row]))[_WHOLE] * WIDTHS
+            smooth, shapes, heights = _fit_pair(observed[row], expected, shadows[row])
+            gain = np.bincount(_WHOLE, WIDTHS * np.exp(smooth + heights @ SHAPES[shapes]))
+            step = _damped(np.log(gain) - log_gains[row], fitted, overlap)
+            scale_around(odds, timeline.bins[pre], np.exp(step).astype(np.float32))
+            log_gains[row] += step
+            fits.expected[row], fits.overlap[row] = expected, overlap
+            fits.smooth[row], fits.shapes[row], fits.heights[row] = smooth, shapes, heights
+
+
+def _sharpest_first(observed: Floats) -> Ints:
+    """The order of fitting, in which the first input is the first to claim what several explain.
+
+    A direct input is sharper than its echo through a chain, and comes early. A rounded peak is
+    shared drive, which no one input should claim, and comes last.
+    """
+    roots = np.sqrt(observed / WIDTHS)
+    fine, coarse = (((roots - gaussian_filter1d(roots, ms)) ** 2).sum(axis=1) for ms in (1.5, 4))
+    return np.argsort(0.2 * coarse - fine, kind="stable")
+
+
+def _fit_pair(observed: Floats, expected: Floats, shadow: int) -> tuple[Floats, Ints, Floats]:
+    search = partial(pursue, observed, expected, _SMOOTH, _POWERS)
+    fit = search(len(SHAPES), shadow)
+    if shadow < 0 and fit[1].max() >= FIRST_CENTRAL:
+        # A greedy search takes two reciprocal synapses for one central peak, and never recovers.
+        fit = max(fit, search(FIRST_CENTRAL, -1), key=lambda candidate: candidate[3])
+    return fit[:3]
+
+
+def _damped(step: Floats, fitted: Floats, overlap: Floats) -> Floats:
+    """Where pre's spikes crowd, a step acts several times on one bin and must shrink to match."""
+    scaled = step * np.sqrt(fitted)
+    products = np.correlate(scaled, scaled, "full")[2 * REACH :]
+    return step / max(1, 2 * (products @ overlap) / (products[0] + 1e-30) - 1)
