@@ -16,16 +16,30 @@ Coefficients are ordered: sparse columns, shared covariates, own covariates, log
 import numpy as np
 from numba import njit
 
-from spikeising.arrays import Floats
-from spikeising.estimators.lanes import LANES, add, double, exp, if_less, load, log, single, store
+from spikeising.arrays import Floats, Ints
+from spikeising.estimators.lanes import (
+    LANES,
+    add,
+    double,
+    exp,
+    if_less,
+    load,
+    log,
+    prefetch,
+    single,
+    store,
+)
 from spikeising.estimators.problem import RUN, Design, Targets
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 _LARGEST_LOG_ODDS = 40.0
+_ONE, _FOUR = np.uint64(1), np.uint64(4)
 # Rows are taken in runs that fit the caches. Sums in float32 are carried into float64 after each.
 _TILE_ROWS = 32
-_SPARSE_RUN = 2048
+_MIXED_RUN = 512
+_LOSS_RUN = 2048
+_SPARSE_RUN = 8192
 
 
 @njit(inline="always")
@@ -128,62 +142,108 @@ def curvature(
     log_rates: Floats,
     caution: Floats,
     screening: bool,
+    with_pairs: bool,
 ) -> tuple[Floats, Floats]:
     """The curvature, (LANES, size, size), and the likelihood's information on log(gamma).
 
     log(gamma) enters as one more dense column: p changes by the same share for a step of 1 in it
-    as for a step of -s/q in the log-odds.
+    as for a step of -s/q in the log-odds. Unless `with_pairs`, the block of the sparse columns,
+    which is most of the work in a large design, is left at zero.
     """
     n_sparse, n_shared = len(design.column_starts) - 1, design.shared.shape[1]
     n_own, n_rows = targets.own.shape[1], len(log_odds)
     n_dense = n_shared + n_own + 1
-    size = n_sparse + n_dense
     rate = exp(load(log_rates, 0))
-    # Dense columns come first here, so that all that pairs with a sparse column lies before it.
-    lower = np.zeros((size + 1, size + 3, LANES))
+    # One triangle, with the dense columns first, and spare room for `_add_dense_products`.
+    lower = np.zeros((n_dense + n_sparse + 1, n_dense + n_sparse + 3, LANES))
+    dense = np.zeros((_MIXED_RUN, n_dense + 3, LANES), np.float32)
+    weights = np.empty((n_rows, LANES), np.float32)
     on_rates = np.zeros((1, LANES))
-    weights = np.empty((_SPARSE_RUN, LANES), np.float32)
-    dense = np.zeros((_SPARSE_RUN, n_dense + 3, LANES), np.float32)
-    sums = np.zeros((size, LANES), np.float32)
-    sparse_sums = sums[n_dense:]
     cursors = design.column_starts[:-1].copy()
-    for first in range(0, n_rows, _SPARSE_RUN):
-        stop = min(first + _SPARSE_RUN, n_rows)
+    for first in range(0, n_rows, _MIXED_RUN):
+        stop = min(first + _MIXED_RUN, n_rows)
         for row in range(first, stop):
             sign = load(targets.signs, row)
             u = double(load(log_odds, row)) * sign * 0.5
             weight, information, q = _weight(targets, row, u, rate, load(caution, 0), screening)
             add(on_rates, 0, information)
-            store(weights, row - first, weight)
+            store(weights, row, weight)
             store(dense, (row - first, n_dense - 1), (0 - sign) / single(q))
+        for row in range(first, stop):
             for k in range(n_shared):
                 store(dense, (row - first, k), design.shared[row, k])
             for k in range(n_own):
                 store(dense, (row - first, n_shared + k), load(targets.own, (row, k)))
-        for start in range(0, stop - first, _TILE_ROWS):
-            tile = slice(start, min(start + _TILE_ROWS, stop - first))
-            _add_products(dense[tile], weights[tile], n_dense, lower)
+        for start in range(first, stop, _TILE_ROWS):
+            tile = weights[start : min(start + _TILE_ROWS, stop)]
+            _add_dense_products(dense[start - first :], tile, n_dense, lower)
         for column in range(n_sparse):
-            cursor = cursors[column]
-            while cursor < design.column_starts[column + 1] and design.rows[cursor] < stop:
-                row = design.rows[cursor]
-                row_weight = load(weights, row - first)
-                for k in range(n_dense):
-                    add(sums, k, row_weight * load(dense, (row - first, k)))
-                entry = design.row_starts[row]
-                while design.columns[entry] != column:
-                    add(sparse_sums, design.columns[entry], row_weight)
-                    entry += 1
-                add(sparse_sums, column, row_weight)
-                cursor += 1
-            if cursor > cursors[column]:
-                _carry(sums, lower, n_dense + column)
-                cursors[column] = cursor
+            rows = _take_rows(design, cursors, column, stop)
+            for k in range(0, n_dense if len(rows) else 0, 4):
+                a0 = a1 = a2 = a3 = single(0.0)
+                for row in rows:
+                    a, place = load(weights, row), row - first
+                    a0, a1 = a0 + a * load(dense, (place, k)), a1 + a * load(dense, (place, k + 1))
+                    a2 += a * load(dense, (place, k + 2))
+                    a3 += a * load(dense, (place, k + 3))
+                for offset, total in enumerate((a0, a1, a2, a3)):
+                    add(lower, (n_dense + column, k + offset), total)
+    if with_pairs:
+        _add_sparse_products(design, weights, n_dense, lower)
     return _unfold(lower, n_dense), on_rates[0]
 
 
+@njit(inline="always")
+def _four(indices: Ints, first: int) -> tuple:
+    """Read before any of them is used: a read that follows a write must wait for its address."""
+    second = first + _ONE
+    return indices[first], indices[second], indices[second + _ONE], indices[second + _ONE + _ONE]
+
+
+@njit(inline="always")
+def _take_rows(design: Design, cursors: Ints, column: int, stop: int) -> Ints:
+    """The column's rows from its cursor up to the row `stop`, where the cursor then stays."""
+    begin = end = cursors[column]
+    while end < design.column_starts[column + 1] and design.rows[end] < stop:
+        end += np.uint32(1)
+    cursors[column] = end
+    return design.rows[begin:end]
+
+
 @njit
-def _add_products(dense: Floats, weights: Floats, n_dense: int, lower: Floats) -> None:
+def _add_sparse_products(design: Design, weights: Floats, n_dense: int, lower: Floats) -> None:
+    """Add the weights of the rows in which two columns meet, one column's sums at a time."""
+    columns, row_starts = design.columns, design.row_starts
+    cursors = design.column_starts[:-1].copy()
+    sums = np.zeros((len(cursors), LANES), np.float32)
+    for stop in range(_SPARSE_RUN, len(weights) + _SPARSE_RUN, _SPARSE_RUN):
+        for column in range(len(cursors)):
+            rows = _take_rows(design, cursors, column, stop)
+            for index, row in enumerate(rows):
+                later = rows[min(index + 3, len(rows) - 1)]
+                prefetch(weights, later * LANES)
+                for line in range(3):
+                    prefetch(columns, row_starts[later] + 32 * line)
+                weight = load(weights, row)
+                entry, end = np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])
+                # Going up to three entries too far only touches sums that are not carried.
+                while entry + _FOUR <= end and columns[entry] <= column:
+                    a, b, c, d = _four(columns, entry)
+                    add(sums, a, weight)
+                    add(sums, b, weight)
+                    add(sums, c, weight)
+                    add(sums, d, weight)
+                    entry += _FOUR
+                while entry < end and columns[entry] <= column:
+                    add(sums, columns[entry], weight)
+                    entry += _ONE
+            for other in range(column + 1):
+                add(lower, (n_dense + column, n_dense + other), load(sums, other))
+            sums[:] = 0
+
+
+@njit
+def _add_dense_products(dense: Floats, weights: Floats, n_dense: int, lower: Floats) -> None:
     """Add the weighted products of the dense columns, in tiles of 2 by 4 that stay in registers.
 
     Both arrays have spare columns of zeros for the tiles that hang over.
@@ -191,7 +251,7 @@ def _add_products(dense: Floats, weights: Floats, n_dense: int, lower: Floats) -
     for i in range(0, n_dense, 2):
         for j in range(0, i + 2, 4):
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = single(0.0)
-            for row in range(len(dense)):
+            for row in range(len(weights)):
                 a = load(dense, (row, i)) * load(weights, row)
                 b = load(dense, (row, i + 1)) * load(weights, row)
                 x0, x1 = load(dense, (row, j)), load(dense, (row, j + 1))
@@ -201,13 +261,6 @@ def _add_products(dense: Floats, weights: Floats, n_dense: int, lower: Floats) -
             for k, sums in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
                 add(lower, (i, j + k), sums[0])
                 add(lower, (i + 1, j + k), sums[1])
-
-
-@njit(inline="always")
-def _carry(sums: Floats, lower: Floats, row: int) -> None:
-    for column in range(row + 1):
-        add(lower, (row, column), load(sums, column))
-        store(sums, column, 0.0)
 
 
 @njit
@@ -247,31 +300,26 @@ def losses_without(
     Each row must have been seen at most once. With e = exp(2u), a flip has the likelihood
     gamma / (1 + e), and a stay (e + 1 - gamma) / (1 + e).
     """
-    n_sparse, n_rows = len(removed), len(log_odds)
     idle = 1 - exp(load(log_rates, 0))
+    factors = np.exp(removed)
     lost = np.zeros(removed.shape)
-    keeping = np.empty((_SPARSE_RUN, LANES))
+    keeping = np.empty((_LOSS_RUN, LANES))
     cursors = design.column_starts[:-1].copy()
-    for first in range(0, n_rows, _SPARSE_RUN):
-        stop = min(first + _SPARSE_RUN, n_rows)
+    for first in range(0, len(log_odds), _LOSS_RUN):
+        stop = min(first + _LOSS_RUN, len(log_odds))
         for row in range(first, stop):
             store(keeping, row - first, exp(double(load(log_odds, row)) * load(targets.signs, row)))
-        for column in range(n_sparse):
-            up = exp(load(removed, column))
-            down = 1 / up
-            cursor, ratio = cursors[column], double(1.0)
-            while cursor < design.column_starts[column + 1] and design.rows[cursor] < stop:
-                row = design.rows[cursor]
-                fitted = load(keeping, row - first)
-                stays = load(targets.stays, row)
-                moved = fitted * if_less(load(targets.signs, row), 0, up, down)
-                moved = if_less(0, stays + load(targets.flips, row), moved, fitted)
-                above = (moved + 1) * if_less(0, stays, fitted + idle, 1)
-                ratio *= above / ((fitted + 1) * if_less(0, stays, moved + idle, 1))
-                cursor += 1
-                if cursor % 8 == 0:
-                    add(lost, column, log(ratio))
-                    ratio = double(1.0)
-            add(lost, column, log(ratio))
-            cursors[column] = cursor
+        for column in range(len(removed)):
+            up, down = load(factors, column), 1 / load(factors, column)
+            rows = _take_rows(design, cursors, column, stop)
+            # One logarithm serves as many rows as cannot overflow their product.
+            for start in range(0, len(rows), 7):
+                above = below = double(1.0)
+                for row in rows[start : start + 7]:
+                    fitted, stays = load(keeping, row - first), load(targets.stays, row)
+                    moved = fitted * if_less(load(targets.signs, row), 0, up, down)
+                    moved = if_less(0, stays + load(targets.flips, row), moved, fitted)
+                    above *= (moved + 1) * if_less(0, stays, fitted + idle, 1)
+                    below *= (fitted + 1) * if_less(0, stays, moved + idle, 1)
+                add(lost, column, log(above / below))
     return lost

@@ -161,6 +161,21 @@ def sqrt(_: Any, value: Any) -> Any:
     return value(value), build
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for `array[index]` to be brought into the cache. Any index is harmless."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
+        address, flag = builder.bitcast(place, cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, flag(0), flag(3), flag(1)])
+
+    return types.void(array, index), build
+
+
 def _shifting(instruction: str) -> Any:
     """Move the bits of float64 lanes between the mantissa's low end and the exponent."""
 

@@ -52,6 +52,12 @@ class Design(NamedTuple):
     def n_sparse(self) -> int:
         return len(self.column_starts) - 1
 
+    @property
+    def steps_per_curvature(self) -> float:
+        """About how many steps cost as much as a curvature, whose work is in pairs of entries."""
+        entries = np.diff(self.row_starts).astype(float)
+        return float(entries @ entries / (8 * entries.sum() + 1))
+
 
 class Targets(NamedTuple):
     """What eight units did in each row, as float32 (rows, LANES).

@@ -21,6 +21,7 @@ from spikeising.parallel import stop_if_cancelled
 MAX_STEPS = 300
 _LONGEST_STEP = 2.5
 _NEAR = 3.0
+_COSTLY_CURVATURE = 4
 _STALE_DISTANCE = 1.0
 _STALE_STEPS = 8
 
@@ -69,7 +70,7 @@ def solve(
     tolerance: float,
 ) -> Solution:
     """Minimise D-RISE (`screening`) or D-RPLE until no violation is above `tolerance`."""
-    n_sparse, size = design.n_sparse, len(start)
+    n_sparse = design.n_sparse
     ridge = np.broadcast_to(penalty.ridge, start.shape)
     log_odds = np.empty(targets.signs.shape, np.float32)
 
@@ -79,9 +80,10 @@ def solve(
 
     point = evaluated = np.array(start, order="C")
     gradient = gradient_at(point)
-    anchor, age = point, _STALE_STEPS
+    anchor, age, patience = point, 0, design.steps_per_curvature
     reach, working = np.ones(LANES), np.ones(LANES, dtype=bool)
     diagonal, weights = np.zeros(start.shape), np.ones(start.shape)
+    curvature = None
     for _ in range(MAX_STEPS):
         stop_if_cancelled()
         l1 = penalty.l1(targets.totals.sum(axis=0) * np.exp(point[-1]))
@@ -93,13 +95,17 @@ def solve(
         if not working.any():
             break
         far, moved = violation > _NEAR, _distance(point - anchor, diagonal, n_sparse)
-        if age >= _STALE_STEPS or (far & (moved > _STALE_DISTANCE)).any():
+        stale = age >= patience + _STALE_STEPS or (far & (moved > _STALE_DISTANCE)).any()
+        if curvature is None or (stale and age >= patience):
+            exact = curvature is not None or patience < _COSTLY_CURVATURE
             caution = np.where(far, 0.5, 0.0)[None]
             curvature, information = kernels.curvature(
-                design, targets, log_odds, evaluated[-1:], caution, screening
+                design, targets, log_odds, evaluated[-1:], caution, screening, exact
             )
-            curvature[:, range(size), range(size)] += ridge.T
-            diagonal = curvature.diagonal(axis1=1, axis2=2).T.copy()
+            if not exact:
+                _guess_pairs(curvature, n_sparse)
+            np.einsum("lkk->kl", curvature)[:] += ridge
+            diagonal = np.einsum("lkk->kl", curvature).copy()
             # Under either loss gamma follows the likelihood, here put on the scale of the loss.
             weights[-1] = diagonal[-1] / np.maximum(information + ridge[-1], 1e-300)
             anchor, age = point, 0
@@ -127,6 +133,16 @@ def solve(
         reach = np.where(accepted, 1.0, reach / 2)
         age += 1
     return Solution(point, violation)
+
+
+def _guess_pairs(curvature: Floats, n_sparse: int) -> None:
+    """Fill the sparse block as if its columns were related through the dense ones alone."""
+    for matrix in curvature:
+        mixed, dense = matrix[:n_sparse, n_sparse:], matrix[n_sparse:, n_sparse:]
+        padded = dense + np.diag(1e-5 * dense.diagonal() + 1e-12)
+        matrix[:n_sparse, :n_sparse] = mixed @ np.linalg.solve(padded, mixed.T)
+        # A 0/1 column times itself is that column times the constant.
+        np.fill_diagonal(matrix[:n_sparse, :n_sparse], mixed[:, 0])
 
 
 def _excess(point: Floats, gradient: Floats, l1: Floats, n_sparse: int) -> Floats:

@@ -44,7 +44,13 @@ def estimate_inputs(group: Group, settings: Settings) -> Inputs:
     log_odds = group.log_odds(fitted)
     design = group.regression.design
     curvature, _ = kernels.curvature(
-        design, group.targets, log_odds, fitted[-1:], np.zeros((1, LANES)), False
+        design,
+        group.targets,
+        log_odds,
+        fitted[-1:],
+        np.zeros((1, LANES)),
+        screening=False,
+        with_pairs=True,
     )
     free = weak.free.copy()
     free[-1] &= fitted[-1] < 0
