@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spikeising.batch import fit_batch as fit_batch
+    from spikeising.conditions import compare as compare
     from spikeising.errors import InputError as InputError
     from spikeising.estimators import fit_equilibrium as fit_equilibrium
     from spikeising.estimators import fit_samples as fit_samples
@@ -17,12 +19,16 @@ if TYPE_CHECKING:
     from spikeising.progress import show_progress as show_progress
     from spikeising.result import Result as Result
     from spikeising.saved import load_result as load_result
+    from spikeising.synapses import find_synapses as find_synapses
 
 _HOMES = {
     "InputError": "errors",
     "Model": "model",
     "Result": "result",
+    "compare": "conditions",
+    "find_synapses": "synapses",
     "fit": "fitting",
+    "fit_batch": "batch",
     "fit_equilibrium": "estimators",
     "fit_samples": "estimators",
     "fit_spins": "estimators",

@@ -14,7 +14,7 @@ from spikeising.errors import InputError
 from spikeising.io import read_recording
 from spikeising.progress import step
 from spikeising.result import Result
-from spikeising.settings import AS_PUBLISHED, Settings
+from spikeising.settings import Settings
 
 
 def fit(
@@ -44,25 +44,22 @@ def fit(
     `covariates` adds signals of your own to the drive term, by name. Each is a neo signal, a Series
     indexed by seconds, or a pair of times and values. `executor` runs the `surrogates`.
     """
-    chosen = {"transitions": transitions, "drive": drive, "threshold": threshold}
-    options: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
-    if as_published:
-        for name, value in AS_PUBLISHED.items():
-            if options.setdefault(name, value) != value:
-                raise InputError(f"--as-published sets --{name} {value}. Leave out one of the two.")
-    if bin_size is not None:
-        options["bin_size"] = measures.duration(bin_size, "--bin")
-    settings = Settings(
+    stated_bin = None if bin_size is None else measures.duration(bin_size, "--bin")
+    settings = Settings.chosen(
+        stated_bin,
+        as_published,
         estimator=estimator,
+        transitions=transitions,
+        drive=drive,
         penalty=penalty,
+        threshold=threshold,
         directed=directed,
         surrogates=surrogates,
         seed=seed,
-        **options,
     )
     signals = {name: _times_and_values(name, signal) for name, signal in (covariates or {}).items()}
     with step("Reading and binning"):
-        recording = read_recording(source, bin_size=options.get("bin_size"), **reading)
+        recording = read_recording(source, bin_size=stated_bin, **reading)
         binned = bin_recording(recording, settings, signals)
         del recording
     return Result.of(binned, settings, threads, executor)

@@ -35,19 +35,22 @@ def require_writable(folder: Path, overwrite: bool, *inputs: Path) -> None:
 
 def require_formats(formats: Sequence[str]) -> None:
     """Refuse, before any work, a format that figures are not written in."""
-    if isinstance(formats, str) or not set(formats) <= set(FIGURE_FORMATS):
-        raise InputError(
-            f"Figures cannot be written as {formats!r}. List some of {', '.join(FIGURE_FORMATS)}."
-        )
+    if isinstance(formats, str):
+        raise InputError(f"The formats are one text. Give a list, such as {formats.split(',')}.")
+    for suffix in formats:
+        if suffix not in FIGURE_FORMATS:
+            raise InputError(
+                f"Figures cannot be written as {suffix!r}. Choose from {', '.join(FIGURE_FORMATS)}."
+            )
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
+def staged(folder: Path, of_result: bool = True) -> Iterator[Path]:
     """Yield an empty folder, whose files move into `folder` once all are written.
 
     Files of the same name are replaced. A new `result.h5` also removes what was written from the
     earlier one, such as exported figures, and all other files are kept. After a failure or an
-    interrupt, `folder` is as it was.
+    interrupt, `folder` is as it was. Files that are not `of_result` are never removed with one.
     """
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -56,7 +59,7 @@ def staged(folder: Path) -> Iterator[Path]:
         new = Path(scratch, "new")
         new.mkdir()
         yield new
-        outdated = _update_listings(new, folder)
+        outdated = _update_listings(new, folder) if of_result else set()
         if folder.exists():
             _merge(new, folder, outdated, Path(scratch))
         else:

@@ -6,8 +6,9 @@ from typing import Any
 from spikeising import storage
 from spikeising.errors import InputError
 from spikeising.result import Result
+from spikeising.synapses import SynapseResult
 
-_KINDS = {Result.KIND: Result}
+_KINDS = {Result.KIND: Result, SynapseResult.KIND: SynapseResult}
 
 
 def load_result(path: str | Path) -> Any:

@@ -1,6 +1,7 @@
 """How a network is fitted."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 from spikeising.errors import InputError
 
@@ -26,6 +27,16 @@ class Settings:
     directed: bool = False
     surrogates: int = 0
     seed: int = 0
+
+    @classmethod
+    def chosen(cls, bin_size: float | None, as_published: bool = False, **options: Any) -> Self:
+        """From a user's options, of which those that are None were left alone."""
+        options["bin_size"] = bin_size
+        given = {name: value for name, value in options.items() if value is not None}
+        for name, value in AS_PUBLISHED.items() if as_published else ():
+            if given.setdefault(name, value) != value:
+                raise InputError(f"--as-published sets --{name} {value}. Leave out one of the two.")
+        return cls(**given)
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

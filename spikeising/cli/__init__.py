@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from spikeising.cli import fit, info, simulate
+from spikeising.cli import batch, export, fit, info, paper, simulate, synapses
 from spikeising.errors import InputError
 
 app = typer.Typer(
@@ -16,8 +16,16 @@ app = typer.Typer(
 )
 
 
-for command in (fit.fit, info.info, simulate.simulate):
+for command in (
+    fit.fit,
+    info.info,
+    export.export,
+    simulate.simulate,
+    synapses.synapses,
+    batch.batch,
+):
     app.command()(command)
+app.add_typer(paper.app, name="paper")
 
 
 def main() -> None:

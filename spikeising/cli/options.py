@@ -1,8 +1,11 @@
 """Options that several commands have in common."""
 
+import inspect
 from typing import Annotated
 
 import typer
+
+from spikeising.cli.bundles import bundle
 
 MODEL, RUNNING = "The model", "Running"
 
@@ -78,3 +81,20 @@ Scheduler = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an earlier result.", rich_help_panel=RUNNING)
 ]
+
+
+def _model_options(
+    estimator: Estimator = "drise",
+    transitions: Transitions = None,
+    drive: Drive = None,
+    penalty: Penalty = None,
+    threshold: Threshold = None,
+    as_published: AsPublished = False,
+    directed: Directed = False,
+    surrogates: Surrogates = 0,
+    seed: Seed = 0,
+) -> None:
+    """Only the signature is used."""
+
+
+with_model_options = bundle("model", list(inspect.signature(_model_options).parameters.values()))

@@ -10,7 +10,7 @@ import typer
 _LABEL = 11
 
 
-def print_rows(rows: Iterable[tuple[str, str]]) -> None:
+def print_rows(rows: Iterable[tuple[str, str]], err: bool = False) -> None:
     """Print each text beside its label. Only a terminal gets wrapped lines, so a log greps well."""
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
     for label, text in rows:
@@ -19,4 +19,4 @@ def print_rows(rows: Iterable[tuple[str, str]]) -> None:
         line = textwrap.fill(
             plain, width, initial_indent=label.ljust(_LABEL), subsequent_indent=" " * _LABEL
         )
-        typer.echo(line)
+        typer.echo(line, err=err)

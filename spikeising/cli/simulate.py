@@ -69,7 +69,7 @@ def simulate(
 
     n_bins = round(measures.duration(duration, "--duration") / width)
     spins = simulate_spins(model, n_bins, rng, updates, inputs)
-    with staged(output.parent) as stage:
+    with staged(output.parent, of_result=False) as stage:
         n_true = write_simulation(stage / output.name, spins, model, names, positions, width, rng)
     print_rows(
         [
