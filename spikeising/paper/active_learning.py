@@ -1,21 +1,27 @@
 """Figure 4: the samples that active learning saves over plain D-RISE."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from spikeising.errors import InputError
+from spikeising.output import staged
+from spikeising.paper.figures import m_star_chart, write
 from spikeising.paper.graphs import Graph
 from spikeising.paper.penalties import paper_penalty
-from spikeising.paper.search import Point
+from spikeising.paper.search import Point, Protocol
+from spikeising.paper.sweep import sweep
 
-BETAS = (1.5, 1.8, 2.1, 2.4, 2.7)
-QUICK_BETAS = (1.0,)
+FULL = (1.5, 1.8, 2.1, 2.4, 2.7), 3
+QUICK = (1.0, 1.5), 1
+"""The values of beta, and the number of repeats."""
 
 
 def plan(
-    graph: Graph, betas: Sequence[float] = BETAS, repeats: int = 3, penalty: float | None = None
+    graph: Graph, betas: Sequence[float], repeats: int = 1, penalty: float | None = None
 ) -> list[Point]:
     """`repeats` searches at each beta with uniform queries ("M"), and as many with chosen ones."""
     if repeats < 1:
@@ -27,6 +33,22 @@ def plan(
         for beta in betas
         for regime in ("M", "active")
     ]
+
+
+def run(
+    points: Sequence[Point],
+    protocol: Protocol,
+    executor: Executor,
+    folder: Path,
+    overwrite: bool = False,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Run or resume the searches. Write and return their table and its `savings`."""
+    table = sweep(points, protocol, executor, folder / "active_learning.csv", overwrite)
+    summary = savings(table)
+    chart = m_star_chart("active_learning", "Active learning", table, "beta")
+    with staged(folder) as new:
+        write(new, {"savings": summary}, [chart])
+    return table, summary
 
 
 def savings(table: pd.DataFrame) -> pd.DataFrame:

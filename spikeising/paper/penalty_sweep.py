@@ -1,13 +1,18 @@
 """Table 1, and Figures S1 and S2: m* against the strength of the L1 penalty."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
 
 import pandas as pd
 
 from spikeising.errors import InputError
+from spikeising.output import staged
+from spikeising.paper.figures import m_star_chart, write
 from spikeising.paper.graphs import Graph
 from spikeising.paper.penalties import paper_penalty
-from spikeising.paper.search import Point, estimators_of
+from spikeising.paper.search import Point, Protocol, estimators_of
+from spikeising.paper.sweep import sweep
 
 REGIMES = ("T", "M")
 TOPOLOGIES = ("lattice-ferro", "lattice-glass", "regular-ferro", "regular-glass")
@@ -32,6 +37,22 @@ def plan(
         for name in estimators_of(regime, estimators)
         for c in penalties
     ]
+
+
+def run(
+    points: Sequence[Point],
+    protocol: Protocol,
+    executor: Executor,
+    folder: Path,
+    overwrite: bool = False,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Run or resume the searches. Write and return their table and its `best_penalties`."""
+    table = sweep(points, protocol, executor, folder / "penalty_sweep.csv", overwrite)
+    summary = best_penalties(table, [point.graph for point in points])
+    chart = m_star_chart("penalty_sweep", "Choice of penalty", table, "c")
+    with staged(folder) as new:
+        write(new, {"best_penalties": summary}, [chart])
+    return table, summary
 
 
 def best_penalties(table: pd.DataFrame, graphs: Sequence[Graph]) -> pd.DataFrame:

@@ -1,15 +1,20 @@
 """Figure 1: how m* grows with the strength of the couplings."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from spikeising.errors import InputError
+from spikeising.output import staged
+from spikeising.paper.figures import m_star_chart, write
 from spikeising.paper.graphs import Graph
 from spikeising.paper.penalties import paper_penalty
-from spikeising.paper.search import Point, estimators_of
+from spikeising.paper.search import Point, Protocol, estimators_of
+from spikeising.paper.sweep import sweep
 
 REGIMES = ("T", "M", "iid")
 QUICK_TOPOLOGIES = ("lattice-ferro", "regular-ferro")
@@ -48,6 +53,23 @@ def plan(
                     for beta in betas or _usual_betas(graph, regime)[: 3 if quick else None]
                 ]
     return points
+
+
+def run(
+    points: Sequence[Point],
+    protocol: Protocol,
+    executor: Executor,
+    folder: Path,
+    overwrite: bool = False,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Run or resume the searches. Write and return their table and its `exponents`."""
+    table = sweep(points, protocol, executor, folder / "sample_complexity.csv", overwrite)
+    summary = exponents(table, [point.graph for point in points])
+    quoted = table.merge(summary, how="left")
+    chart = m_star_chart("sample_complexity", "Sample complexity", quoted, "beta")
+    with staged(folder) as new:
+        write(new, {"exponents": summary}, [chart])
+    return table, summary
 
 
 def exponents(table: pd.DataFrame, graphs: Sequence[Graph]) -> pd.DataFrame:

@@ -33,8 +33,9 @@ _GROWTH = 1.1
 class Protocol:
     """What all the searches of a sweep share.
 
-    `as_published` takes the authors' lambda, with log(n^2 / 0.05), and in the T-regime updates the
-    units in order. A search ends at `streak` successes in a row, or gives up at `max_samples`.
+    `as_published` follows the authors' code: lambda has log(n^2 / 0.05), the T-regime updates the
+    units in order, and the active learner is answered by the Glauber rule whatever `rule` is.
+    A search ends at `streak` successes in a row, or gives up at `max_samples`.
     """
 
     rule: str = "glauber"
@@ -88,7 +89,7 @@ class Point:
 
 def estimators_of(regime: str, wanted: Sequence[str] = ()) -> list[str]:
     """The regime's estimators, or those `wanted`. "drise" stands for "rise" too, and so on."""
-    if regime not in ESTIMATORS:
+    if regime not in ("T", "M", "iid"):
         raise InputError(f"--regime is {regime!r}. Choose T, M or iid.")
     by_loss = {name.removeprefix("d"): name for name in ESTIMATORS[regime]}
     if unknown := [name for name in wanted if name.removeprefix("d") not in by_loss]:
@@ -100,7 +101,8 @@ def find_m_star(point: Point, protocol: Protocol) -> int | None:
     """m*, or None beyond `protocol.max_samples`. Its seed depends on nothing but the arguments."""
     rng = np.random.default_rng([protocol.seed, zlib.crc32(repr(point.row).encode())])
     truth = point.graph.model(point.beta)
-    learn = _learner(point, protocol, Sampler(truth, protocol.rule), rng)
+    rule = "glauber" if protocol.as_published and point.regime == "active" else protocol.rule
+    learn = _learner(point, protocol, Sampler(truth, rule), rng)
     with warnings.catch_warnings(), serial_blas():
         # With too few samples some units never flip and have no optimum. Such a trial just fails.
         warnings.simplefilter("ignore", ConvergenceWarning)
