@@ -10,7 +10,7 @@ from spikeising.plots import basic
 from spikeising.plots.style import FAINT, MUTED
 from spikeising.recording import TICKS_PER_SECOND
 
-_RASTER_BINS = 1000
+_RASTER_BINS, _RASTER_TICKS = 1000, 20_000
 
 
 def plot_raster(
@@ -20,7 +20,7 @@ def plot_raster(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """The active bins from `start` to `stop` seconds; by default, the first 1,000 bins' time."""
+    """The active bins from `start` to `stop` seconds; by default, as many as can be read."""
     table, bins = raster_numbers(result, start, stop), result.binned.data.spins.bins
     ax = basic.raster(table.time_s.to_numpy(), table.row.to_numpy(), result.names, ax=ax)
     start, stop = _window(result, start, stop)
@@ -48,10 +48,12 @@ def raster_numbers(
 
 
 def _window(result: Analysis, start: float | None, stop: float | None) -> tuple[float, float]:
-    bins = result.binned.data.spins.bins
+    spins = result.binned.data.spins
+    bins = spins.bins
+    readable = min(_RASTER_BINS, _RASTER_TICKS * len(bins) // spins.activity.nnz) * bins.seconds
     first, last = (bins.starts[[0, -1]] + [0, bins.width]) / TICKS_PER_SECOND
     start = first if start is None else start
-    stop = min(start + _RASTER_BINS * bins.seconds, last) if stop is None else stop
+    stop = min(start + readable, last) if stop is None else stop
     if not max(start, first) < min(stop, last):
         raise InputError(
             f"Nothing was fitted from {start:g} to {stop:g} s. Choose a start and a later stop "

@@ -55,7 +55,7 @@ def name_ticks(axis: Axis, names: Sequence[str]) -> None:
         return
     axis.set_ticks(range(len(names)), [literal(name) for name in names])
     axis.set_tick_params(length=0, labelsize="small" if pitch > 7 else SMALLEST_TEXT)
-    if axis is axis.axes.xaxis:
+    if axis is axis.axes.xaxis and max(map(len, names)) * 7 > pitch:
         axis.set_tick_params(labelrotation=90)
 
 

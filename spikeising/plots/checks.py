@@ -84,7 +84,8 @@ def simulated_lagged_numbers(result: Analysis) -> pd.DataFrame:
 def plot_simulated_rates(result: Analysis, *, ax: Axes | None = None) -> Axes:
     """Each unit's share of active bins, in a simulation and as recorded."""
     ax = _against_data(result.simulated.rates, ax)
-    ax.set(xlim=(0, None), ylim=(0, None))
+    span = 0, 1.04 * ax.get_xlim()[1]
+    ax.set(xlim=span, ylim=span)
     ax.set(xlabel="Share of active bins, recorded", ylabel="Share of active bins, simulated")
     return ax
 

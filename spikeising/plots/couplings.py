@@ -41,10 +41,15 @@ def network_numbers(result: Analysis) -> pd.DataFrame:
     return tables.edges(result)[["unit_a", "unit_b", "refitted"]]
 
 
-def plot_matrix(result: Analysis, *, clustered: bool = True, ax: Axes | None = None) -> Axes:
-    """The refitted couplings, ordered by cluster or as in the input. Rows receive."""
+def plot_matrix(
+    result: Analysis, *, clustered: bool = True, limit: float | None = None, ax: Axes | None = None
+) -> Axes:
+    """The refitted couplings, ordered by cluster or as in the input. Rows receive.
+
+    `limit` is the end of the colour scale, for matrices that are to be compared.
+    """
     table = _matrix(result, clustered)
-    ax = basic.matrix(table.to_numpy(), list(table.index), label=_REFITTED, ax=ax)
+    ax = basic.matrix(table.to_numpy(), list(table.index), label=_REFITTED, limit=limit, ax=ax)
     if result.settings.directed:
         ax.set(xlabel=f"From {ax.get_xlabel().lower()}", ylabel=f"To {ax.get_ylabel().lower()}")
     if result.n_edges == 0:

@@ -9,7 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.path import Path
-from matplotlib.transforms import IdentityTransform
+from matplotlib.transforms import Bbox, IdentityTransform
 
 from spikeising.arrays import Bools, Floats, Ints
 from spikeising.plots.basic import colour_bar, colour_limit
@@ -25,8 +25,9 @@ from spikeising.plots.style import (
     room,
 )
 
-MOST_EDGES = 2000
+MOST_EDGES = 1000
 _MOST_NAMES_IN_TISSUE = 40
+_LONGEST_NAME = 14
 _CURVE = [Path.MOVETO, Path.CURVE3, Path.CURVE3]
 # The usual map is white at zero, where a weak edge would vanish.
 _SIGNED = LinearSegmentedColormap.from_list(
@@ -54,9 +55,11 @@ def graph(
     """The non-zero `weights`, whose row i holds the inputs to unit i, as curves between units."""
     ax, layout = axes(ax, (6.5, 5.5)), layout or Layout.of(weights)
     _draw_edges(ax, weights, layout, directed, label)
-    _draw_units(ax, layout, (weights != 0).any(axis=0) | (weights != 0).any(axis=1))
+    linked = np.abs(weights).sum(axis=0) + np.abs(weights).sum(axis=1) > 0
+    _draw_units(ax, layout, linked)
     if layout.spatial:
-        _frame_tissue(ax, layout, names)
+        _frame_tissue(ax, layout)
+        _name_linked(ax, layout, names, linked)
         ax.set_xlabel(f"{layout.axes[0]} ({length_unit})")
         ax.set_ylabel(f"{layout.axes[1]} ({length_unit})")
     else:
@@ -118,9 +121,11 @@ def _draw_units(ax: Axes, layout: Layout, linked: Bools) -> None:
 
 def _frame_ring(ax: Axes, layout: Layout, names: Sequence[str]) -> None:
     reach = 1.05
-    labels = [literal(name) for name in names]
-    size = np.clip(2.2 * room(ax) / len(names), SMALLEST_TEXT, rcParams["font.size"] * 0.9)
-    margin = min(size * 0.55 * max(map(len, labels)) + 4, room(ax) / 4)
+    labels = [literal(name, _LONGEST_NAME) for name in names]
+    ems = 0.62 * max(map(len, labels))
+    fitting = min(2.2 * room(ax) / len(names), room(ax) / 6 / ems)
+    size = np.clip(fitting, SMALLEST_TEXT, max(rcParams["font.size"] * 0.9, SMALLEST_TEXT))
+    margin = min(size * ems + 4, room(ax) / 3)
     radius = room(ax) / 2 - margin
     if 2 * np.pi * radius / len(names) >= SMALLEST_TEXT:
         reach += margin / radius
@@ -140,16 +145,43 @@ def _frame_ring(ax: Axes, layout: Layout, names: Sequence[str]) -> None:
     ax.set_axis_off()
 
 
-def _frame_tissue(ax: Axes, layout: Layout, names: Sequence[str]) -> None:
-    if len(names) <= _MOST_NAMES_IN_TISSUE:
-        for name, place in zip(names, layout.places, strict=True):
+def _name_linked(ax: Axes, layout: Layout, names: Sequence[str], linked: Bools) -> None:
+    """Name the units that have edges, if they are few, but never one name on top of another."""
+    if linked.sum() > _MOST_NAMES_IN_TISSUE:
+        return
+    size = max(rcParams["font.size"] * 0.75, SMALLEST_TEXT)
+    taken: list[Bbox] = []
+    for unit in np.flatnonzero(linked):
+        label = literal(names[unit], _LONGEST_NAME)
+        x, y = layout.places[unit] / layout.scale * 0.8 * room(ax)
+        width = 0.62 * size * len(label)
+        if (box := Bbox.from_bounds(x - width / 2, y, width, size)).count_overlaps(taken) == 0:
+            taken.append(box)
+            backing = {"facecolor": "white", "alpha": 0.75, "pad": 0.4, "linewidth": 0}
             ax.annotate(
-                literal(name), place, (3, 3), textcoords="offset points", fontsize="x-small"
+                label,
+                layout.places[unit],
+                (0, 4.5),
+                textcoords="offset points",
+                ha="center",
+                fontsize=size,
+                bbox=backing,
             )
+
+
+def _frame_tissue(ax: Axes, layout: Layout) -> None:
     if len(layout.unplaced):
-        below = layout.places[layout.unplaced].mean(axis=0) - layout.scale * [0, 0.045]
-        ax.text(below[0], below[1], "Position unknown", ha="center", color=MUTED)
+        below = layout.places[layout.unplaced].mean(axis=0) - layout.scale * [0, 0.025]
+        ax.text(
+            below[0],
+            below[1],
+            "Position unknown",
+            ha="center",
+            va="top",
+            color=MUTED,
+            fontsize="small",
+        )
     low, high = layout.places.min(axis=0), layout.places.max(axis=0)
-    half = np.maximum((high - low) / 2 + 0.08 * layout.scale, 0.3 * layout.scale)
+    half = np.maximum((high - low) / 2 + 0.1 * layout.scale, 0.3 * layout.scale)
     across, up = np.transpose([(low + high) / 2 - half, (low + high) / 2 + half])
     ax.set(xlim=across, ylim=up, aspect=layout.scale[0] / layout.scale[1])
