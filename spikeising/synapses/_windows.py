@@ -16,9 +16,19 @@ from numba import njit
 from spikeising.arrays import Floats, Ints
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _probability(odds: np.float32) -> np.float32:
     return odds / (np.float32(1) + odds)
+
+
+# A loop that also writes has two versions, chosen by where its arrays lie in memory. Reordering
+# is allowed only here, or the last digits would change from run to run.
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _total(values: Floats) -> np.float32:
+    total = np.float32(0)
+    for index in range(len(values)):
+        total += values[index]
+    return total
 
 
 @njit(cache=True, nogil=True)
@@ -39,21 +49,21 @@ def correlogram(pre: Ints, post: Ints, bin_ticks: int, reach: int) -> Floats:
     return counts
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def sum_around(odds: Floats, bins: Ints, reach: int) -> tuple[Floats, Floats]:
     """expected and overlap."""
     size = 2 * reach + 1
     expected, overlap, roots = np.zeros(size), np.zeros(size), np.empty(len(bins))
+    window = np.empty(size, np.float32)
     # Single precision is twice as fast, and exact enough for a batch of spikes.
     for first in range(0, len(bins), 1024):
         batch = np.zeros(size, np.float32)
         for spike in range(first, min(first + 1024, len(bins))):
-            start, total = np.uint64(bins[spike] - reach), np.float32(0)
+            start = np.uint64(bins[spike] - reach)
             for lag in range(np.uint64(size)):
-                value = _probability(odds[start + lag])
-                batch[lag] += value
-                total += value
-            roots[spike] = total
+                window[lag] = _probability(odds[start + lag])
+                batch[lag] += window[lag]
+            roots[spike] = _total(window)
         expected += batch
     roots = np.sqrt(roots)
     for spike in range(len(bins)):
@@ -64,7 +74,7 @@ def sum_around(odds: Floats, bins: Ints, reach: int) -> tuple[Floats, Floats]:
     return expected, overlap / max(overlap[0], 1e-30)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def scale_around(odds: Floats, bins: Ints, gain: Floats) -> None:
     """Multiply the odds around each spike by `gain`, which is centred on it."""
     for start in bins - len(gain) // 2:
@@ -72,7 +82,7 @@ def scale_around(odds: Floats, bins: Ints, gain: Floats) -> None:
             odds[np.uint64(start) + lag] *= gain[lag]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def sum_by_age(odds: Floats, bins: Ints, oldest: int) -> Floats:
     """P summed by the time since the last spike, from 1 bin to `oldest`."""
     sums = np.zeros(oldest)
@@ -83,7 +93,7 @@ def sum_by_age(odds: Floats, bins: Ints, oldest: int) -> Floats:
     return sums
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def scale_by_age(odds: Floats, bins: Ints, gain: Floats) -> None:
     """Multiply the odds by the gain for the time since the last spike."""
     for spike in range(len(bins)):
@@ -98,7 +108,7 @@ def _until_next(odds: Floats, bins: Ints, spike: int, oldest: int) -> Floats:
     return odds[bins[spike] + 1 : min(last, bins[spike] + oldest) + 1]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def sum_blocks(odds: Floats, block: int) -> Floats:
     """P summed over consecutive blocks of bins."""
     sums = np.zeros(len(odds) // block, np.float32)

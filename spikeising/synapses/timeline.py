@@ -54,10 +54,9 @@ def lay_out(spikes: Sequence[Ints], spans: Spans) -> Timeline:
     ticks = []
     for times in spikes:
         span = np.searchsorted(spans.bounds[:, 0], times, side="right") - 1
-        # A grid that does not divide the bins would comb the correlogram: spread it out.
-        moved = (
-            times + (starts - first)[span] * MILLISECOND + rng.integers(grid or 1, size=len(span))
-        )
+        # Times on a grid would comb the correlogram, or fill only one half of lag zero.
+        spread = MILLISECOND if np.ptp(times % MILLISECOND) == 0 else grid or 1
+        moved = times + (starts - first)[span] * MILLISECOND + rng.integers(spread, size=len(span))
         moved = np.minimum(moved, stops[span] * MILLISECOND - 1)
         ticks.append(moved[np.unique(moved // MILLISECOND, return_index=True)[1]])
     return Timeline(tuple(ticks), tuple(times // MILLISECOND for times in ticks), observed)

@@ -1,0 +1,138 @@
+"""Score `spikeising synapses`, TSPE and the smoothed correlogram on networks with known synapses.
+
+    python benchmarks/synapses.py public DATA     the sets in DATA/synapses
+    python benchmarks/synapses.py networks        simulated integrate-and-fire networks
+    python benchmarks/synapses.py nulls           shared input, but no synapses
+    python benchmarks/synapses.py cost            100 units for an hour
+
+Times are CPU seconds on one thread. The `benchmarks` extra installs what this needs.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typer
+from sklearn.metrics import average_precision_score, matthews_corrcoef
+from synapses_peers import PEERS
+
+from spikeising.io import read_recording, write_mea
+from spikeising.recording import TICKS_PER_SECOND
+from spikeising.synapses import find_synapses
+from spikeising.synapses.simulate import Circuit, simulate
+
+# The method was developed on seeds under 100.
+FIRST_SEED = 1000
+
+NETWORKS = {
+    "standard": Circuit(),
+    "wide drive": Circuit(drive_ms=25, drive=0.7, n_drives=3, latency_ms=20),
+    "weak synapses": Circuit(strength=0.04, seconds=3600, drive=0.8),
+    "short delays": Circuit(delays_ms=(0.3, 2), drive_ms=5, drive=0.9, decay_ms=1),
+    "slow synapses": Circuit(decay_ms=5, drive_ms=20, strength=0.12),
+    "instant synapses": Circuit(decay_ms=0.1, strength=0.05, drive_ms=7, drive=0.8, n_drives=1),
+    "strong synapses": Circuit(strength=0.25, bias=0.4, delays_ms=(1, 8), inhibitory=0.3),
+    "unrecorded cells": Circuit(n_hidden=60, strength=0.12, density=0.08),
+    "bursts and dips": Circuit(burst_probability=0.45, shadow_ms=1, bias=0.45),
+    "few spikes": Circuit(bias=0.33, strength=0.15, seconds=1200, drive=0.5),
+}
+_NULL = Circuit(density=0)
+NULLS = {
+    "four drives": replace(_NULL, n_drives=4, drive=0.9),
+    "wide drive": replace(_NULL, drive_ms=25, drive=0.8, latency_ms=20),
+    "fast drive": replace(_NULL, drive_ms=3, drive=1.4),
+    "synchrony and dips": replace(_NULL, drive_ms=1.5, drive=1.5, latency_ms=1, shadow_ms=0.8),
+    "bursts and dips": replace(_NULL, burst_probability=0.5, shadow_ms=1.5, drive_ms=20),
+    "few spikes": replace(_NULL, bias=0.2, seconds=900),
+}
+
+app = typer.Typer(help=__doc__, add_completion=False)
+
+
+def scores(recording, weights, delays_ms=None):
+    """Average precision of each method over all ordered pairs, and how our decisions fare."""
+    tests = find_synapses(recording, threads=1).tests
+    z, edge = np.zeros(weights.shape), np.zeros(weights.shape, bool)
+    z[tests.pre, tests.post], edge[tests.pre, tests.post] = tests.z, tests.edge
+    pairs, true = ~np.eye(len(weights), dtype=bool), weights != 0
+    ranked = {"ours": z, **{name: peer(recording) for name, peer in PEERS.items()}}
+    row = {
+        f"ap_{name}": average_precision_score(true[pairs], np.nan_to_num(np.abs(values[pairs])))
+        for name, values in ranked.items()
+    }
+    row |= {
+        "mcc": matthews_corrcoef(true[pairs], edge[pairs]),
+        "synapses": true.sum(),
+        "found": (edge & true).sum(),
+        "false": (edge & ~true).sum(),
+        "wrong_sign": (edge & (z * weights < 0)).sum(),
+    }
+    if delays_ms is not None:
+        errors = np.abs(tests.delay_ms - delays_ms[tests.pre, tests.post])
+        row["delay_error_ms"] = np.median(errors[(edge & true)[tests.pre, tests.post]])
+    return row
+
+
+@app.command()
+def public(data: Path):
+    rows = {}
+    for truth in sorted((data / "synapses").glob("*_truth.csv")):
+        name = truth.stem.removesuffix("_truth")
+        recording = read_recording(truth.with_name(f"{name}.h5"))
+        names = list(recording.units.names)
+        table = pd.read_csv(truth).pivot(index="pre", columns="post", values="weight")
+        rows[name] = scores(recording, table.reindex(index=names, columns=names).fillna(0).values)
+    print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
+
+
+@app.command()
+def networks(seeds: int = 2):
+    rows = {}
+    for number, (name, circuit) in enumerate(NETWORKS.items()):
+        for seed in FIRST_SEED + number + len(NETWORKS) * np.arange(seeds):
+            truth = simulate(circuit, seed)
+            rows[name, seed] = scores(truth.recording, truth.weights, truth.delays_ms)
+    print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
+
+
+@app.command()
+def nulls(seeds: int = 3):
+    for number, (name, circuit) in enumerate(NULLS.items()):
+        chosen = FIRST_SEED + number + len(NULLS) * np.arange(seeds)
+        results = [find_synapses(simulate(circuit, seed).recording, threads=1) for seed in chosen]
+        p = np.concatenate([result.tests.p for result in results])
+        edges = [result.summary["n_edges"] for result in results]
+        print(f"{name}: edges {edges}; p < 0.01 in {np.mean(p < 0.01):.2%} of pairs", flush=True)
+
+
+@app.command()
+def cost(recording: Path | None = None):
+    """The whole command, report included, beside TSPE. By default, on a simulated network."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if recording is None:
+            recording = Path(scratch, "network.h5")
+            made = simulate(Circuit(n_units=100, seconds=3600, density=0.05), FIRST_SEED).recording
+            seconds = [ticks / TICKS_PER_SECOND for ticks in made.spikes]
+            write_mea(recording, seconds, made.units.names)
+        print(f"{sum(map(len, read_recording(recording).spikes)):,} spikes")
+        ours = ["-m", "spikeising", "synapses", recording, "-o", f"{scratch}/out", "--threads", "1"]
+        for name, arguments in {"ours": ours, "TSPE": [__file__, "tspe", recording]}.items():
+            child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+            _, status, used = os.wait4(child.pid, 0)
+            if status:
+                sys.exit(f"{name} failed")
+            print(f"{name}: {used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss / 1e6:.2f} GB")
+
+
+@app.command(hidden=True)
+def tspe(recording: Path):
+    PEERS["tspe"](read_recording(recording))
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,104 @@
+import json
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+from matplotlib.figure import Figure
+from scipy.io import loadmat
+from typer.testing import CliRunner
+
+from spikeising import storage
+from spikeising.cli.synapses import synapses
+from spikeising.errors import InputError
+from spikeising.io import write_mea
+from spikeising.synapses import SynapseResult, find_synapses, plots
+
+SCRIPT = "<script>alert(1)</script>"
+EDGES = {(SCRIPT, "=1+1"), ("$x^$", "Zelle-ä 7")}
+
+
+@pytest.fixture(scope="module")
+def result(awkward):
+    return find_synapses(awkward)
+
+
+@pytest.fixture(scope="module")
+def folder(result, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("synapses")
+    result.write(folder)
+    result.write_numbers(folder)
+    return folder
+
+
+def test_tables(result, folder, edges_of):
+    assert set(edges_of(result)) == EDGES
+    pairs = pd.read_csv(folder / "pairs.csv")
+    assert list(pairs)[:8] == ["pre", "post", "weight", "delay_ms", "z", "p", "q", "edge"]
+    assert len(pairs) == 4 * 3
+    assert set(pairs.pre) == {SCRIPT, "'=1+1", "$x^$", "Zelle-ä 7"}
+    units = pd.read_csv(folder / "units.csv", index_col="unit")
+    assert units.excluded.dropna().to_dict() == {"silent": "fewer than 20 spikes"}
+    assert units.loc["$x^$", "n_inhibited"] == units.loc["Zelle-ä 7", "n_inputs"] == 1
+    summary = json.loads((folder / "summary.json").read_text())
+    assert (summary["n_units"], summary["n_excitatory"], summary["n_inhibitory"]) == (4, 1, 1)
+
+
+def test_graph_and_matrices_point_from_pre_to_post(folder):
+    graph = nx.read_graphml(folder / "network.graphml")
+    assert set(graph.edges) == EDGES
+    assert graph.edges["$x^$", "Zelle-ä 7"]["weight"] < 0
+    assert np.argwhere(loadmat(folder / "matrices.mat")["edge"]).tolist() == [[1, 0], [3, 2]]
+
+
+def test_report_draws_each_edge_and_keeps_names_as_text(folder):
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert page.count('<path class="observed"') == 2
+    assert SCRIPT not in page
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; → =1+1" in page
+    assert (folder / "figures" / "correlograms_01.png").stat().st_size > 10_000
+
+
+def test_correlogram_shows_the_recorded_counts(result, awkward):
+    curve = result.correlograms.query("post == '=1+1'").set_index("lag_ms")
+    pre, post = (awkward.spikes[unit] // 10**6 for unit in (0, 2))
+    assert curve.observed[3] == np.isin(np.unique(pre) + 3, post).sum()
+    assert curve.fitted[3] == pytest.approx(curve.observed[3], rel=0.15)
+    assert curve.background[3] < curve.observed[3] / 5
+
+    ax = plots.plot_correlogram(result, SCRIPT, "=1+1", ax=Figure().add_subplot())
+    np.testing.assert_array_equal(ax.lines[-1].get_ydata(), curve.background)
+    with pytest.raises(InputError, match="no edge from '=1"):
+        plots.plot_correlogram(result, "=1+1", SCRIPT)
+
+
+def test_saved_result_gives_the_same_tables(result, folder):
+    loaded = storage.load(SynapseResult, folder / "result.h5")
+    for table in ("pairs", "units", "correlograms"):
+        pd.testing.assert_frame_equal(getattr(loaded, table), getattr(result, table))
+    assert loaded.summary == result.summary
+    with pytest.raises(InputError, match="holds a result"):
+        loaded.write(folder)
+
+
+def test_format_version_1_still_opens(edges_of):
+    old = storage.load(SynapseResult, Path(__file__).with_name("result_v1.h5"))
+    assert set(edges_of(old)) == EDGES
+    assert edges_of(old)[SCRIPT, "=1+1"].weight == pytest.approx(0.1, abs=0.02)
+    assert len(old.correlograms) == 2 * 82
+
+
+def test_command_without_edges(cells, tmp_path):
+    app = typer.Typer()
+    app.command()(synapses)
+    file, folder = tmp_path / "cells.h5", tmp_path / "out"
+    positions = [[0, 0], [30, 40], [0, 90]]
+    write_mea(file, [cells.poisson() for _ in "abc"], "abc", positions=positions)
+    arguments = [str(file), "-o", str(folder), "--units", "a,b"]
+    run = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert "0 putative synapses" in run.stdout
+    assert "No evidence of synapses" in (folder / "report.html").read_text(encoding="utf-8")
+    assert pd.read_csv(folder / "pairs.csv").distance.tolist() == [50, 50]
+    assert "--overwrite" in str(CliRunner().invoke(app, arguments).exception)
