@@ -1,13 +1,20 @@
-"""Recordings whose true network is known. Each function returns a `Case`."""
+"""Recordings whose true network is known, and how well the default analysis finds it."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from spikeising.analysis import bin_recording
 from spikeising.dynamics import hidden_updates
+from spikeising.edges.evidence import pair_values
+from spikeising.io import load, read_recording
+from spikeising.model import LOG_ODDS_PER_COUPLING
+from spikeising.network import infer_network
+from spikeising.network.refit import refit_edges
 from spikeising.planted import one_update_per_bin, planted_model, slow_drive, spike_times
 from spikeising.recording import to_ticks
+from spikeising.settings import Settings
 
 BIN = 0.02
 
@@ -18,6 +25,39 @@ class Case(NamedTuple):
     trains: list
     truth: np.ndarray | None = None
     trials: np.ndarray | None = None
+
+
+def infer(case, **options):
+    """The steps of `fit` up to the refitted edges, without its checks."""
+    settings = Settings(**options)
+    binned = bin_recording(read_recording(case.trains, time_unit="s", trials=case.trials), settings)
+    network, regression = infer_network(binned.data, settings)
+    refitted = refit_edges(regression, network, directed=False) / LOG_ODDS_PER_COUPLING
+    return network, refitted, np.flatnonzero([not reason for reason in binned.units.excluded])
+
+
+def score(case, network, refitted, fitted):
+    evidence, edges = network.evidence, network.selection.edges
+    scores = {"edges": edges.sum(), "gap": network.selection.gap is not None}
+    if case.truth is None or not case.truth.any():
+        return scores
+    truth = pair_values(case.truth[np.ix_(fitted, fitted)], directed=False)
+    return scores | {
+        "found": (edges & (truth != 0)).sum() / np.count_nonzero(np.triu(case.truth)),
+        "false_share": (edges & (truth == 0)).sum() / max(edges.sum(), 1),
+        "slope": evidence.unshrunk @ truth / (truth @ truth),
+        "penalised_slope": evidence.coupling @ truth / (truth @ truth),
+        "refitted_slope": pair_values(refitted, directed=False) @ truth / (truth @ truth),
+        "coverage": np.mean(np.abs(evidence.unshrunk - truth) < evidence.half_interval),
+    }
+
+
+def read(path):
+    return [train.magnitude for train in load(path).spiketrains]
+
+
+def read_repeats(folder):
+    return np.loadtxt(folder / "retina_repeats.csv", delimiter=",", skiprows=1)
 
 
 def bins_in(minutes):
@@ -40,9 +80,9 @@ def spread_rates(rng):
     return planted(rng, activity=np.geomspace(0.5, 10, 30) * BIN)
 
 
-def single_updates(rng):
-    truth = planted_model(30, 45, rng)
-    return Case(spike_times(one_update_per_bin(truth, 10**6, rng), BIN, rng), truth.couplings)
+def single_updates(rng, n_units=30, n_edges=45, n_bins=10**6):
+    truth = planted_model(n_units, n_edges, rng)
+    return Case(spike_times(one_update_per_bin(truth, n_bins, rng), BIN, rng), truth.couplings)
 
 
 def binned(trains, n_bins=None):

@@ -18,7 +18,7 @@ from spikeising.analysis import bin_recording
 from spikeising.errors import InputError
 from spikeising.io import list_groups, read_recording
 from spikeising.output import require_writable, staged, write_csv
-from spikeising.parallel import open_executor, usable_cores
+from spikeising.parallel import count_cores, open_executor
 from spikeising.progress import step
 from spikeising.recording import Recording
 from spikeising.result import Result
@@ -82,7 +82,7 @@ def fit_batch(
     require_writable(folder, overwrite=True)
     with step("Listing the recordings"):
         items = list(_items(recordings, widths or [None], model or {}, reading, folder))
-    cores = threads or usable_cores()
+    cores = count_cores(threads)
     workers = min(cores, len(items))
     each = 1 if executor else cores // workers
     pool = nullcontext(executor) if executor else open_executor(workers=workers)
@@ -180,7 +180,8 @@ def _failure(error: BaseException) -> Outcome:
 
 
 def _comparison(items: list[Item], outcomes: list[Outcome]) -> pd.DataFrame:
-    rows, references = [], {}
+    rows = []
+    references: dict[tuple[Path, str | None], pd.DataFrame] = {}
     for item, outcome in zip(items, outcomes, strict=True):
         row: dict[str, Any] = {
             "recording": item.recording.name,

@@ -20,8 +20,12 @@ Outcome = TypeVar("Outcome")
 _worker = threading.local()
 
 
-def usable_cores() -> int:
-    """The cores that this process may run on, which on a cluster node is not all of them."""
+def count_cores(threads: int | None) -> int:
+    """`threads`, or the cores that this process may run on: on a cluster node, not all of them."""
+    if threads is not None:
+        if threads < 1:
+            raise InputError(f"--threads is {threads}. Give 1 or more.")
+        return threads
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -49,11 +53,9 @@ def thread_map(
     work: Callable[[Item], Outcome], items: Sequence[Item], threads: int | None, description: str
 ) -> list[Outcome]:
     """Apply `work` to each item, in order, on `threads` threads (None: every usable core)."""
-    if threads is not None and threads < 1:
-        raise InputError(f"--threads is {threads}. Give 1 or more.")
     cancelled = threading.Event()
     pool = ThreadPoolExecutor(
-        threads or usable_cores(), initializer=setattr, initargs=(_worker, "cancelled", cancelled)
+        count_cores(threads), initializer=setattr, initargs=(_worker, "cancelled", cancelled)
     )
     outcomes = []
     with serial_blas(), step(description, len(items)) as advance:
@@ -74,11 +76,9 @@ def open_executor(scheduler: str | None = None, workers: int | None = None) -> I
         with _dask_executor(scheduler) as executor:
             yield executor
         return
-    if workers is not None and workers < 1:
-        raise InputError(f"--threads is {workers}. Give 1 or more.")
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(
-        workers or usable_cores(), mp_context=multiprocessing.get_context("spawn")
+        count_cores(workers), mp_context=multiprocessing.get_context("spawn")
     ) as pool:
         try:
             yield pool

@@ -1,5 +1,6 @@
 """Binning: from integer spike times to sparse spins."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -112,7 +113,7 @@ class Spins:
         return replace(self, activity=self.by_unit[:, units].tocsr())
 
 
-def from_active_bins(active: list[Ints], bins: Bins) -> Spins:
+def from_active_bins(active: Sequence[Ints], bins: Bins) -> Spins:
     """Spins from the sorted, distinct bins in which each unit is active."""
     starts = np.cumsum([0, *map(len, active)], dtype=np.int32)
     entries = np.ones(starts[-1], dtype=bool), np.concatenate(active, dtype=np.int32), starts

@@ -8,7 +8,7 @@ from spikeising.arrays import Bools, Floats, Ints
 from spikeising.dynamics import Samples
 from spikeising.spins import Spins
 
-MODES: dict[str, Callable[[Floats, Floats], Bools | bool]] = {
+MODES: dict[str, Callable[[Floats, Ints], Bools | bool]] = {
     "all": lambda own, total: True,
     "single-flip": lambda own, total: own == total,
     "flips-only": lambda own, total: (own == 1) & (total == 1),

@@ -31,8 +31,8 @@ def locate_common(estimates: Floats, variances: Floats, guess: float, spread: fl
     precision = 1 / variances
     median = np.quantile(estimates, 0.5, weights=precision, method="inverted_cdf")
     reach = np.abs(estimates - guess).max() + 3 * np.sqrt(variances.min())
-    scales = [(median, 10 / np.sqrt(precision.sum())), (guess, 5 * spread), (guess, reach)]
-    grid = np.unique([centre + scale * _POINTS for centre, scale in scales])
+    widths = [10 / np.sqrt(precision.sum()), 5 * spread, reach]
+    grid = np.unique(np.outer(_POINTS, widths) + np.array([median, guess, guess]))
 
     couplings = (estimates[:, None] - grid) / LOG_ODDS_PER_COUPLING
     likelihood = log_density(couplings, variances[:, None] / LOG_ODDS_PER_COUPLING**2)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from spikeising.arrays import Bools, Floats, Ints
+from spikeising.arrays import Bools, Ints
 from spikeising.errors import InputError
 from spikeising.estimators.losses import DYNAMIC, EQUILIBRIUM, Loss, choose_loss, l1_weight
 from spikeising.estimators.problem import Design, Targets, lane_groups, ungroup
@@ -118,7 +118,7 @@ def fit_equilibrium(
     return _fit(states, targets, choose_loss(estimator, EQUILIBRIUM), penalty, l1, 1.0, threads)
 
 
-def _known_updates(ups: Floats, downs: Floats) -> Targets:
+def _known_updates(ups: np.ndarray, downs: np.ndarray) -> Targets:
     """A certain update forgets the starting spin, so every row may as well start from -1."""
     return Targets.of(np.zeros(ups.shape, np.float32), ups, downs)
 

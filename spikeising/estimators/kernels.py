@@ -33,7 +33,7 @@ from spikeising.estimators.problem import RUN, Design, Targets
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
-_LARGEST_LOG_ODDS = 40.0
+_LARGEST_LOG_ODDS = 60.0
 _ONE, _FOUR = np.uint64(1), np.uint64(4)
 # Rows are taken in runs that fit the caches. Sums in float32 are carried into float64 after each.
 _TILE_ROWS = 32
@@ -313,9 +313,9 @@ def losses_without(
             up, down = load(factors, column), 1 / load(factors, column)
             rows = _take_rows(design, cursors, column, stop)
             # One logarithm serves as many rows as cannot overflow their product.
-            for start in range(0, len(rows), 7):
+            for start in range(0, len(rows), 5):
                 above = below = double(1.0)
-                for row in rows[start : start + 7]:
+                for row in rows[start : start + 5]:
                     fitted, stays = load(keeping, row - first), load(targets.stays, row)
                     moved = fitted * if_less(load(targets.signs, row), 0, up, down)
                     moved = if_less(0, stays + load(targets.flips, row), moved, fitted)

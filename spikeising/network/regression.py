@@ -12,7 +12,7 @@ from spikeising.drive import PREDICTED_BURST, STARTING_BURST, Drive
 from spikeising.estimators import kernels
 from spikeising.estimators.problem import Design, Targets, lane_groups, ungroup
 from spikeising.estimators.solver import Penalty, Solution, independent_start, solve
-from spikeising.parallel import thread_map, usable_cores
+from spikeising.parallel import count_cores, thread_map
 from spikeising.spins import Spins
 from spikeising.transitions import count_flips, outcomes
 
@@ -69,7 +69,7 @@ class Regression:
         """
         n_units = self.spins.n_units
         per_thread = 800 * len(self.spins.bins) + 200 * n_units**2
-        threads = min(self.threads or usable_cores(), 1 + int(_WORKING_MEMORY // per_thread))
+        threads = min(count_cores(self.threads), 1 + int(_WORKING_MEMORY // per_thread))
         groups = list(lane_groups(np.arange(n_units)))
         done = thread_map(lambda units: work(Group(self, units)), groups, threads, description)
         return type(done[0])(*(ungroup(list(parts), n_units) for parts in zip(*done, strict=True)))
