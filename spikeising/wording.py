@@ -129,7 +129,7 @@ def paper_check(analysis: Analysis) -> str:
         return "It has little power, and does not enter the verdict."
     return (
         "It only means something for flips-only fits: it selects flips twice, so with rare firing "
-        "even the true model can be 50% off. It does not enter the verdict."
+        "even the true model can be off by half or more. It does not enter the verdict."
     )
 
 

@@ -168,5 +168,5 @@ def _correlations(result: Analysis, panel: str, ax: Any) -> None:
 
 
 def _square(result: Analysis) -> tuple[float, float]:
-    few = result.model.n_units <= _MOST_UNITS_IN_A_COLUMN
+    few = result.model.n_units <= _MOST_UNITS_IN_A_COLUMN or result.n_edges == 0
     return (SINGLE_COLUMN, 3.0) if few else (DOUBLE_COLUMN, 6.0)

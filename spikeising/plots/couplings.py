@@ -13,13 +13,13 @@ from spikeising.plots.layout import Layout, cluster_order
 from spikeising.plots.style import ACCENT, BASELINE, INK, NEGATIVE, POSITIVE, axes, say_empty
 
 _REFITTED = "Coupling J (refitted)"
-_IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF", "NWB")
+_IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF")
 _HISTOGRAM_BINS = 81
 _DISTANCE_BINS = 10
 
 
 def length_unit(result: Analysis) -> str:
-    """Of the positions. Most formats do not say."""
+    """Of the positions. Most formats do not say, and some NWB files hold millimetres."""
     return "µm" if result.binned.source.format in _IN_MICROMETRES else "file's units"
 
 

@@ -151,7 +151,7 @@ def _name_linked(ax: Axes, layout: Layout, names: Sequence[str], linked: Bools) 
         return
     size = max(rcParams["font.size"] * 0.75, SMALLEST_TEXT)
     taken: list[Bbox] = []
-    for unit in np.flatnonzero(linked):
+    for unit in np.flatnonzero(linked).tolist():
         label = literal(names[unit], _LONGEST_NAME)
         x, y = layout.places[unit] / layout.scale * 0.8 * room(ax)
         width = 0.62 * size * len(label)
@@ -166,6 +166,7 @@ def _name_linked(ax: Axes, layout: Layout, names: Sequence[str], linked: Bools) 
                 ha="center",
                 fontsize=size,
                 bbox=backing,
+                zorder=2.5,
             )
 
 

@@ -47,14 +47,12 @@ class Layout:
 
     @classmethod
     def of(cls, weights: Floats, positions: Floats | None = None) -> "Layout":
-        """On `positions` if most units have one and they differ, and otherwise on a ring."""
+        """On `positions` if most units have one, at three sites or more; otherwise on a ring."""
         if positions is not None:
             known = np.isfinite(positions.sum(axis=1))
-            if known.mean() >= 0.5:
-                extents = np.ptp(positions[known], axis=0)
-                if extents.any():
-                    shown = np.sort(np.argsort(-extents, kind="stable")[:2])
-                    return _in_tissue(positions[:, shown], known, "".join("xyz"[k] for k in shown))
+            if known.mean() >= 0.5 and len(np.unique(positions[known], axis=0)) >= 3:
+                shown = np.sort(np.argsort(-np.ptp(positions[known], axis=0), kind="stable")[:2])
+                return _in_tissue(positions[:, shown], known, "".join("xyz"[k] for k in shown))
         angles = np.argsort(cluster_order(weights)) * 2 * np.pi / len(weights)
         return cls(np.column_stack([np.sin(angles), np.cos(angles)]), np.ones(2), np.arange(0))
 
@@ -91,7 +89,7 @@ def _fanned_out(places: Floats) -> Floats:
     fanned = places.copy()
     for crowded in np.flatnonzero(sizes > 1):
         turn = np.arange(sizes[crowded])
-        radii = min(0.3 * pitch, 0.05) * np.sqrt((turn + 1) / len(turn))
+        radii = min(0.3 * pitch, 0.03 * np.sqrt(len(turn))) * np.sqrt((turn + 1) / len(turn))
         offsets = radii * np.exp(1j * turn * _GOLDEN_ANGLE)
         fanned[site == crowded] += np.column_stack([offsets.real, offsets.imag])
     return fanned
