@@ -36,7 +36,7 @@ def headline(analysis: Analysis) -> str:
     if analysis.settings.transitions == "flips-only":
         return "The paper's recipe, for reproduction only"
     if analysis.n_edges == 0:
-        return "No evidence of coupling"
+        return _why_no_edges(analysis)[0]
     return {
         "no-evidence": "No evidence that these edges are real",
         "predictive": "Predictive, but shared input is not ruled out",
@@ -52,7 +52,7 @@ def trust(analysis: Analysis) -> str:
             "the couplings. Use this recipe only to reproduce the paper."
         )
     if analysis.n_edges == 0:
-        return "No pair stands out from chance and shared drive. That does not show there is none."
+        return _why_no_edges(analysis)[1]
     if analysis.verdict == "no-evidence":
         return (
             "Do not rely on these edges: a network from one half of the recording does not predict "
@@ -67,6 +67,21 @@ def trust(analysis: Analysis) -> str:
     return (
         "The edges predict held-out time, but a stimulus or other fast shared input may explain "
         "them. They are functional couplings across one bin, not synapses."
+    )
+
+
+def _why_no_edges(analysis: Analysis) -> tuple[str, str]:
+    """In a few words, and in a sentence."""
+    undetermined = analysis.network.selection.having("undetermined")
+    if analysis.settings.threshold not in ("auto", "fdr"):
+        return "Nothing beyond the threshold", "No pair passes this threshold. Try the default one."
+    if undetermined.mean() > 0.5:
+        return "Too little data to tell", (
+            f"No pair stands out from chance, but {undetermined.mean():.0%} of the pairs have too "
+            "few spikes to show even a strong coupling."
+        )
+    return "No evidence of coupling", (
+        "No pair stands out from chance and shared drive. That does not show there is none."
     )
 
 

@@ -89,7 +89,7 @@ def test_another_folder_gets_a_whole_result_and_the_first_is_unchanged(folder, t
     run(folder / "result.h5", "-o", tmp_path / "new", "--threshold", 5, "--format", "PNG")
     assert contents(folder) == before
     assert si.load_result(tmp_path / "new").verdict == "no-evidence"
-    assert "No evidence of coupling" in (tmp_path / "new/report.html").read_text("utf-8")
+    assert "Nothing beyond the" in (tmp_path / "new/report.html").read_text("utf-8")
 
 
 def test_an_interrupt_keeps_everything(folder, monkeypatch):

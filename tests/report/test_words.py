@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import pandas as pd
+import pytest
 
 from spikeising import wording
 from spikeising.checks.scores import Comparison
+from spikeising.edges.selection import STATUSES
 from spikeising.report import page
 from spikeising.report.methods import methods
 from spikeising.report.scorecard import scorecard
@@ -51,6 +53,17 @@ def test_the_scorecard_can_fail(result):
     assert [readings(failed)[row] for row in (0, 2, 3)] == ["Not passed", "No more", "Worse"]
     assert readings(result)[-1] == "Does not apply"
     assert wording.headline(failed) == "No evidence that these edges are real"
+
+
+@pytest.mark.parametrize(
+    ("status", "said"), [("none", "No evidence of coupling"), ("undetermined", "Too little data")]
+)
+def test_no_edges_is_told_apart_from_no_data(result, status, said):
+    selection = result.network.selection
+    selection = replace(selection, status=0 * selection.status + STATUSES.index(status))
+    assert said in wording.headline(
+        replace(result, network=replace(result.network, selection=selection))
+    )
 
 
 def test_a_notebook_shows_the_verdict_and_no_markup_of_the_users(result):
