@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from spikeising.arrays import Floats, Ints
 from spikeising.errors import InputError
-from spikeising.spins import Bins
+from spikeising.spins import MIN_TRANSITIONS, Bins
 
 MIN_REPEATS = 10
 SMOOTHINGS = (0.0, 1.0, 3.0)
@@ -40,12 +40,13 @@ def repeated_rows(bins: Bins) -> Ints:
     """The transitions at moments of a stimulus that enough repeats reach."""
     moments = _stacked(condition_of(bins), bins.offset)[bins.rows]
     rows = bins.rows[np.bincount(moments)[moments] >= MIN_REPEATS]
-    if len(rows) == 0:
+    if len(rows) < MIN_TRANSITIONS:
         most = max(map(len, trials_by_condition(bins)))
         raise InputError(
-            f"Too few repeats: no condition has more than {most} trials, and controlling a "
-            f"stimulus needs {MIN_REPEATS} that cover the same moments. Give more repeats, merge "
-            "conditions that had the same stimulus, or pass these times as --epochs instead."
+            f"Too few repeats: controlling a stimulus needs {MIN_REPEATS} trials of a condition "
+            f"that cover the same moments. No condition has more than {most} trials, which "
+            f"leaves {len(rows)} transitions to fit. Give more repeats, merge conditions that had "
+            "the same stimulus, or pass these times as --epochs instead."
         )
     return rows
 

@@ -11,12 +11,14 @@ import numpy as np
 from spikeising.arrays import Floats
 from spikeising.edges.mixture import log_density
 
-_LEAKS = np.append(0, np.geomspace(0.005, 0.5, 40))
+_LEAKS = np.append(0, np.geomspace(0.005, 1, 47))
+# A few pairs cannot tell a large leak from real edges, so one over a half needs the word of many.
+_LOG_PRIOR = -10 * np.maximum(_LEAKS - 0.5, 0)
 
 
 def allow_for_leak(z: Floats, error: Floats, explained: Floats) -> tuple[Floats, float]:
     """The pairs' standard errors with the leak added, and the leak's proportion."""
     scale = (explained**2 + np.average(explained**2, weights=error**-2)) / 2
     fits = [log_density(z * error, error**2 + leak**2 * scale).sum() for leak in _LEAKS]
-    leak = float(_LEAKS[np.argmax(fits)])
+    leak = float(_LEAKS[np.argmax(fits + _LOG_PRIOR)])
     return np.sqrt(error**2 + leak**2 * scale), leak
