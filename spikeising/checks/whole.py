@@ -56,7 +56,8 @@ def fit_whole(regression: Regression, weights: Floats, seed: int) -> Whole:
         )
         drives = log_odds[:, simulated_places]
         drives[0] -= inputs[simulated_places]
-        residuals = _residuals_from_the_past(group, rivals.coupled)
+        # The covariates of the predicted bin would absorb the synchrony that is to be reported.
+        residuals = group.residuals(group.fit_fields(rivals.coupled, same_bin=False))
         return _Fitted(
             _constant_intercept(log_odds[0], inputs),
             np.exp([model[-1] for model in rivals]),
@@ -94,10 +95,3 @@ def _constant_intercept(log_odds: Floats, inputs: Floats) -> Floats:
 
 def _mean_log_odds(log_odds: Floats) -> Floats:
     return logit((1 / (1 + np.exp(-log_odds))).mean(axis=0, dtype=float).clip(1e-9, 1 - 1e-9))
-
-
-def _residuals_from_the_past(group: Group, coefficients: Floats) -> Floats:
-    """Residuals without the covariates of the predicted bin, which would absorb its synchrony."""
-    penalty, start = group.penalty(inputs=False), coefficients.copy()
-    penalty.free[group.same_bin], start[group.same_bin] = False, 0
-    return group.residuals(group.fit(penalty, start).coefficients)

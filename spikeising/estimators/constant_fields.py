@@ -16,7 +16,8 @@ from spikeising.estimators.states import as_activity, as_counts, as_sparse, merg
 from spikeising.model import Model
 from spikeising.parallel import thread_map
 
-_TOLERANCE = 1e-6
+# In standard errors. Known updates reproduce published digits; a recording needs far fewer.
+_TOLERANCE, _RECORDING_TOLERANCE = 1e-6, 1e-4
 
 
 class ConvergenceWarning(UserWarning):
@@ -92,7 +93,8 @@ def fit_spins(
         flips = all_flips[:, units].toarray("C")
         return Targets.of(states.take(units, axis=1), flips, visits - flips)
 
-    return _fit(states, targets, choose_loss(estimator, DYNAMIC), penalty, l1, update_rate, threads)
+    loss = choose_loss(estimator, DYNAMIC)
+    return _fit(states, targets, loss, penalty, l1, update_rate, threads, _RECORDING_TOLERANCE)
 
 
 def fit_equilibrium(
@@ -131,6 +133,7 @@ def _fit(
     l1: float | None,
     update_rate: float | None,
     threads: int | None,
+    tolerance: float = _TOLERANCE,
 ) -> Model:
     n_units = states.shape[1]
     design = Design.of(as_sparse(states))
@@ -142,13 +145,13 @@ def _fit(
         free = np.arange(len(start))[:, None] != units
         free[-1] = update_rate is None
         held = Penalty(free, l1=weight)
-        return solve(design, targets, held, start, screening=loss.screening, tolerance=_TOLERANCE)
+        return solve(design, targets, held, start, screening=loss.screening, tolerance=tolerance)
 
     groups = list(lane_groups(np.arange(n_units)))
     solutions = thread_map(fit_group, groups, threads, f"Fitting {loss.title}")
     fitted = ungroup([solution.coefficients for solution in solutions], n_units)
     violations = ungroup([solution.violation for solution in solutions], n_units)
-    if stuck := np.flatnonzero(~(violations <= _TOLERANCE)).tolist():
+    if stuck := np.flatnonzero(~(violations <= tolerance)).tolist():
         warnings.warn(
             f"Units {stuck} did not converge. More samples or a larger penalty would help.",
             ConvergenceWarning,

@@ -44,4 +44,4 @@ def fit_rivals(group: Group, weights: Floats) -> Rivals:
         return Rivals(uncoupled, uncoupled)
     start = uncoupled.copy()
     start[: group.n_units] = weights[group.units].T
-    return Rivals(group.fit(group.penalty(inputs=False), start).coefficients, uncoupled)
+    return Rivals(group.fit_fields(start), uncoupled)

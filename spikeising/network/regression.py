@@ -22,6 +22,7 @@ TOLERANCE = 0.01
 COUPLING_RIDGE = 1 / 2.0**2
 """A prior of sd 2 on the log-odds keeps a coupling finite when two units never meet."""
 
+_FIELD_TOLERANCE = 0.1
 _DRIVE_RIDGE = 1.0
 _INTERCEPT_RIDGE = 0.01
 _WORKING_MEMORY = 8e9
@@ -119,23 +120,33 @@ class Group:
             centre[self.common], ridge[self.common] = common.value, 1 / common.variance
         return Penalty(free, ridge, centre)
 
-    def fit(self, penalty: Penalty, start: Floats, screening: bool = False) -> Solution:
+    def fit(
+        self, penalty: Penalty, start: Floats, screening: bool = False, tolerance: float = TOLERANCE
+    ) -> Solution:
         """Solve, on only those columns of the design that can matter."""
         used, design = self._narrowed((penalty.free | (start != 0)).any(axis=1))
         ridge, centre = (np.broadcast_to(a, start.shape) for a in (penalty.ridge, penalty.centre))
         narrow = Penalty(penalty.free[used], ridge[used], centre[used], penalty.l1)
         solution = solve(
-            design, self.targets, narrow, start[used], screening=screening, tolerance=TOLERANCE
+            design, self.targets, narrow, start[used], screening=screening, tolerance=tolerance
         )
         coefficients = start.copy()
         coefficients[used] = solution.coefficients
         return Solution(coefficients, solution.violation)
 
+    def fit_fields(self, start: Floats, same_bin: bool = True) -> Floats:
+        """Fit all but the couplings, which stay as in `start`. Nothing here is tested, so the
+        tolerance is wider."""
+        penalty, start = self.penalty(inputs=False), start.copy()
+        if not same_bin:
+            penalty.free[self.same_bin], start[self.same_bin] = False, 0
+        return self.fit(penalty, start, tolerance=_FIELD_TOLERANCE).coefficients
+
     def uncoupled(self) -> Floats:
         """The fit of the drive and fields alone."""
         if self.regression.uncoupled is not None:
             return self.regression.uncoupled[self.units].T.copy()
-        return self.fit(self.penalty(inputs=False), self.start).coefficients
+        return self.fit_fields(self.start)
 
     def log_odds(self, coefficients: Floats) -> Floats:
         """Of +1 after an update, (rows, LANES)."""
