@@ -9,6 +9,7 @@ from spikeising.errors import InputError
 from spikeising.paper.graphs import Graph
 from spikeising.paper.search import Point, Protocol
 from spikeising.paper.sweep import sweep
+from spikeising.parallel import open_executor
 
 SQUARE = Graph("square", ((0, 1), (1, 2), (2, 3), (0, 3)), weak=((0, 1),))
 POINTS = [Point(SQUARE, "T", "drple", 0.1, beta) for beta in (1.2, 1.4, 1.6)]
@@ -87,3 +88,8 @@ def test_a_search_that_gives_up_leaves_m_star_empty(tmp_path):
     points = [replace(POINTS[0], beta=4.0)]
     sweep(points, replace(PROTOCOL, max_samples=2000), Counting(), tmp_path / "table.csv")
     assert (tmp_path / "table.csv").read_text().split()[1] == "square,T,drple,0.1,4.0,"
+
+
+def test_dask_gives_the_same_numbers(serial, dask_scheduler, tmp_path):
+    with open_executor(dask_scheduler) as executor:
+        assert sweep(POINTS, PROTOCOL, executor, tmp_path / "table.csv").equals(serial)
