@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from spikeising.cli.printing import print_rows
 from spikeising.cli.reading import with_reading_options
 
 
@@ -19,10 +20,13 @@ def info(
     from spikeising.io import describe
 
     facts = describe(recording, **reading)
-    typer.echo(json.dumps(facts, indent=2) if as_json else _in_words(facts))
+    if as_json:
+        typer.echo(json.dumps(facts, indent=2))
+    else:
+        print_rows(_rows(facts))
 
 
-def _in_words(facts: dict[str, Any]) -> str:
+def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
     from spikeising.io.contents import counted, listing
 
     units, spans, groups = facts["units"], facts["spans_s"], facts["groups"]
@@ -68,9 +72,4 @@ def _in_words(facts: dict[str, Any]) -> str:
                 f"{name}: {counted(table['n_rows'], 'row')} ({listing(table['columns'], 20)})",
             )
         )
-    rows += [("Note", note) for note in facts["notes"]]
-    # Names come from the file, and must not steer the terminal.
-    return "\n".join(
-        "".join(c if c.isprintable() else "?" for c in f"{label:<10} {value}")
-        for label, value in rows
-    )
+    return rows + [("Note", note) for note in facts["notes"]]
