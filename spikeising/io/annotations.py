@@ -1,17 +1,18 @@
 """A train from another library's description of it, whether in memory or in a file."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from spikeising.arrays import Floats
 from spikeising.errors import InputError
 from spikeising.io import intervals
-from spikeising.io.contents import Train, text
+from spikeising.io.contents import Contents, Train, text
 from spikeising.recording import TICKS_PER_SECOND
 
 _ALIASES = {
@@ -52,6 +53,16 @@ def annotated_train(
         observed=observed,
         segment=segment,
     )
+
+
+def of_segments(trains: list[Train], epochs: list[tuple[str, str, pd.DataFrame]]) -> Contents:
+    """neo's trains in seconds, and its epochs, each with its name and its segment."""
+    several = len({train.segment for train in trains}) > 1
+    parts = defaultdict(list)
+    for name, segment, table in epochs:
+        parts[name or "epochs"].append(table.assign(segment=segment) if several else table)
+    tables = {name: pd.concat(own, ignore_index=True) for name, own in parts.items()}
+    return Contents(name_the_nameless(trains), 1.0, certain=True, tables=tables)
 
 
 def name_the_nameless(trains: list[Train]) -> list[Train]:

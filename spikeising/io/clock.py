@@ -67,8 +67,9 @@ def _clock(contents: Contents, trains: list[Floats], options: ReadOptions) -> tu
             given,
             "" if given == stated else f"Times are {_unit_name(given)}, as given{overruled}.",
         )
+    latest = max((np.abs(times).max() for times in trains if len(times)), default=0.0)
     if stated:
-        if _far_too_slow(steps / stated):
+        if _far_too_slow(steps / stated, latest / stated):
             raise InputError(
                 f"its times should be {_unit_name(stated)}, but then a unit would typically wait "
                 f"{np.median(steps) / stated:,.0f} s between spikes. {_ASK}"
@@ -77,16 +78,24 @@ def _clock(contents: Contents, trains: list[Floats], options: ReadOptions) -> tu
     rate = contents.sample_rate
     # Whole milliseconds that were taken for samples would break the refractory period.
     if rate and whole and like_spikes(steps / rate) and np.mean(steps / rate < 1e-3) < 0.03:
-        return rate, f"Times are taken as {_unit_name(rate)}, the rate that the file gives."
-    latest = max((np.abs(times).max() for times in trains if len(times)), default=0.0)
-    # In any smaller unit, a recording that ends before 100 would be over in a tenth of a second.
-    if like_spikes(steps) or (latest < 100 and not whole and len(steps) < 100) or not latest:
+        return rate, (
+            f"Times are taken as {_unit_name(rate)}, the rate that the file gives. If they are "
+            "whole milliseconds, give --time-unit ms."
+        )
+    typical = np.median(steps) if len(steps) else 0
+    # As milliseconds, these would be over within a second, with every unit near its top rate.
+    too_brief = (latest < 100 and typical < 10) or (latest < 1000 and 0 < typical < 4)
+    fits = like_spikes(steps) or (too_brief and (typical > 1e-3 or len(steps) < 100))
+    if (fits and not whole) or not latest:
         return (
             1.0,
             "The time unit is not stated. Seconds are assumed: the spike intervals fit that.",
         )
-    typical = f" (typically {np.median(steps):.4g} between a unit's spikes)" if len(steps) else ""
-    raise InputError(f"the time unit is not stated, and seconds are not plausible{typical}. {_ASK}")
+    seen = f" (typically {typical:.4g} between a unit's spikes)" if typical else ""
+    hint = f" The file mentions {rate:.10g} Hz." if rate else ""
+    raise InputError(
+        f"the time unit is not stated, and seconds are not plausible{seen}. {_ASK}{hint}"
+    )
 
 
 def _given(contents: Contents, options: ReadOptions) -> float | None:
@@ -127,16 +136,19 @@ def _require_consistent(
 def like_spikes(intervals: Floats) -> bool:
     """Whether intervals are those of neurons, if they are in seconds.
 
-    A Poisson unit has 15% of its intervals under half a second from 0.33 Hz on. Milliseconds would
-    pass for seconds only at 330 Hz.
+    Milliseconds would pass only from 330 Hz on. Slow units pass by their bursts, within a bound,
+    since spikes that were detected twice look like bursts in milliseconds.
     """
-    return bool(len(intervals) and np.mean(intervals < 0.5) >= 0.15 and np.median(intervals) > 1e-3)
+    if not len(intervals):
+        return False
+    return bool(1e-3 < np.median(intervals) < (10 if np.mean(intervals < 0.5) >= 0.15 else 2))
 
 
-def _far_too_slow(intervals: Floats) -> bool:
-    return bool(
-        len(intervals) >= 50 and np.median(intervals) > 5 and np.mean(intervals < 0.5) < 0.04
-    )
+def _far_too_slow(intervals: Floats, latest: float) -> bool:
+    """Within an hour or so, sparse units are likelier than a few seconds in milliseconds."""
+    if len(intervals) < 50 or np.mean(intervals < 0.5) >= 0.04:
+        return False
+    return bool(np.median(intervals) > (60 if latest < 4000 else 5))
 
 
 def _unit_name(count: float | None) -> str:

@@ -18,19 +18,21 @@ _PAUSE_RATIO = 5  # of the shortest pause to the longest other silence
 _SHORTEST_PAUSE = SECOND // 2
 _LONGER_THAN_A_BURST = 30 * SECOND
 _LONGER_THAN_A_REST = 1800 * SECOND
+_LONGEST_REST_IN_A_PROTOCOL = 6 * SECOND
 _STRAY_SPIKES = 10
+_NEAR_A_STATED_END = 2 * SECOND
 _UNITS_OF_A_PROBE = 10
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """`bounds` in ticks, those of its ends that are only known from a spike, and the `slack`:
-    the longest silence that is believable at such an end."""
+    """`bounds` in ticks, those of its ends that are only known from a spike, the longest silence
+    that is believable at such an end (`slack`), and the stated time that was `cut`."""
 
     bounds: Ints
     loose: Ints
     slack: int
-    notes: tuple[str, ...] = ()
+    cut: Ints
 
     def reaching(self, wanted: Ints) -> "Coverage":
         """With each loose end moved out to an end of `wanted`, if one is believably near."""
@@ -45,7 +47,30 @@ class Coverage:
             moves[:-1] &= near[:-1] <= starts[1:]
             stops[moves] = near[moves]
         loose = np.setdiff1d(self.loose, wanted)
-        return Coverage(np.column_stack([starts, stops]), loose, self.slack, self.notes)
+        return replace(self, bounds=np.column_stack([starts, stops]), loose=loose)
+
+    def with_silences_of(self, trials: Ints) -> "Coverage":
+        """With the silences that recur in most trials, which are the response and no pause."""
+        trials = trials[np.unique(intervals.overlaps(trials, self.bounds)[1])]
+        silences, rows = intervals.overlaps(trials, intervals.difference(trials, self.bounds))
+        lengths, longest = np.diff(silences)[:, 0], np.zeros(len(trials), dtype=np.int64)
+        np.maximum.at(longest, rows, lengths)
+        real = silences[lengths <= _recurring(longest)]
+        # One tick more makes each overlap the time that it touches, and so merge with it.
+        real += np.column_stack(
+            [-1 * np.isin(real[:, 0], self.bounds), np.isin(real[:, 1], self.bounds)]
+        )
+        bounds = intervals.union(np.vstack([self.bounds, real]))
+        return replace(self, bounds=bounds, cut=intervals.difference(self.cut, bounds))
+
+    @property
+    def note(self) -> str:
+        """What to tell the user of the time that was cut."""
+        where = listing((f"{a:,.2f} to {b:,.2f} s" for a, b in self.cut / SECOND), most=4)
+        return where and (
+            "Taken as not recorded, because the whole population is silent for far longer than "
+            f"elsewhere: {counted(len(self.cut), 'period')} ({where})."
+        )
 
 
 def find_coverage(everything: Contents, group: str | None = None) -> Coverage:
@@ -54,7 +79,7 @@ def find_coverage(everything: Contents, group: str | None = None) -> Coverage:
     A group lies within the coverage of the whole input, but may have been recorded for less.
     """
     spikes = _pooled(everything.trains)
-    whole = _believable(_stated(everything, spikes), spikes)
+    whole = _believable(_stated(everything, spikes), spikes, everything)
     return whole if group is None else _of_group(everything, group, whole)
 
 
@@ -79,8 +104,15 @@ def observed_within(train: Train, bounds: Ints) -> Train:
 
 
 def _of_group(contents: Contents, group: str, whole: Coverage) -> Coverage:
-    own = _believable(whole.bounds, _pooled([t for t in contents.trains if t.group == group]))
-    return replace(own, loose=np.r_[own.loose, whole.loose], notes=whole.notes + own.notes)
+    spikes = _pooled([train for train in contents.trains if train.group == group])
+    own = _believable(whole.bounds, spikes, contents)
+    cut = intervals.union(np.vstack([whole.cut, own.cut]))
+    return replace(own, loose=np.r_[own.loose, whole.loose], cut=cut)
+
+
+def _least_slack(contents: Contents) -> int:
+    stated = contents.stop is not None or all(t.observed is not None for t in contents.trains)
+    return _NEAR_A_STATED_END if stated else SECOND // 10
 
 
 def _pooled(trains: list[Train]) -> Ints:
@@ -89,15 +121,27 @@ def _pooled(trains: list[Train]) -> Ints:
     return spikes[np.diff(spikes, prepend=spikes[:1] - 1) > 0]
 
 
-def _believable(stated: Ints, spikes: Ints) -> Coverage:
+def _believable(stated: Ints, spikes: Ints, contents: Contents) -> Coverage:
     spikes = spikes[intervals.inside(spikes, stated)]
     if not len(spikes):
-        return Coverage(stated, np.empty(0, dtype=np.int64), 0)
+        return Coverage(stated, np.empty(0, dtype=np.int64), 0, stated[:0])
     homes = np.searchsorted(stated[:, 0], spikes, side="right") - 1
     apart = np.diff(homes) > 0
     gaps = np.where(apart, 0, np.diff(spikes))
     pauses = gaps >= _shortest_pause(spikes, gaps, apart)
-    slack = _slack(gaps[~pauses & ~apart])
+    # A file that states its length, or has a bin for every moment, vouches for a protocol's rests.
+    is_continuous = contents.stop is not None or contents.bin_size
+    if (
+        is_continuous
+        and pauses.sum() >= 5
+        and np.median(gaps[pauses]) < _LONGEST_REST_IN_A_PROTOCOL
+    ):
+        pauses &= gaps > _recurring(gaps[pauses])
+    firsts, lasts = _stretches(apart)
+    margins = np.abs(stated[homes[firsts]] - np.column_stack([spikes[firsts], spikes[lasts]]))
+    slack = max(
+        _slack(gaps[~pauses & ~apart]), _recurring(margins.max(axis=1)), _least_slack(contents)
+    )
 
     firsts, lasts = _stretches(pauses | apart)
     tight = np.column_stack([spikes[firsts], spikes[lasts] + 1])
@@ -111,7 +155,7 @@ def _believable(stated: Ints, spikes: Ints) -> Coverage:
     stray = at_pause.any(axis=1) & (lasts - firsts < _STRAY_SPIKES)
     quiet = np.delete(stated, np.unique(homes), axis=0)
     kept = intervals.union(np.vstack([bounds[~stray], quiet[np.diff(quiet)[:, 0] <= slack]]))
-    return Coverage(kept, bounds[cut], slack, _notes(intervals.difference(stated, kept)))
+    return Coverage(kept, bounds[cut], slack, intervals.difference(stated, kept))
 
 
 def _stated(contents: Contents, spikes: Ints) -> Ints:
@@ -165,17 +209,11 @@ def _fades(spikes: Ints, pauses: Bools) -> bool:
 
 def _slack(gaps: Ints) -> int:
     longest = float(gaps.max(initial=0))
-    slack = max(3 * longest, SECOND / 10)
-    if len(gaps) < _ENOUGH_INTERVALS:
-        slack = max(10 * longest, 10 * SECOND)
+    slack = 3 * longest if len(gaps) >= _ENOUGH_INTERVALS else 10 * max(longest, SECOND)
     return int(min(slack, 2.0**62))
 
 
-def _notes(removed: Ints) -> tuple[str, ...]:
-    if not len(removed):
-        return ()
-    where = listing((f"{a:,.2f} to {b:,.2f} s" for a, b in removed / SECOND), most=4)
-    return (
-        f"Taken as not recorded, because the whole population is silent for far longer than "
-        f"elsewhere: {counted(len(removed), 'period')} ({where}).",
-    )
+def _recurring(silences: Ints) -> int:
+    """The longest silence that is like those of most trials or segments, given one for each."""
+    usual = int(np.median(silences)) if len(silences) >= 3 else 0
+    return 2 * usual if usual < _LONGER_THAN_A_BURST else 0

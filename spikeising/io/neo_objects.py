@@ -1,6 +1,5 @@
 """To and from neo's objects. A segment that `load` returned reads back as the file did."""
 
-from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 import quantities as pq
 
 from spikeising.arrays import Floats, Ints
-from spikeising.io.annotations import annotated_train, name_the_nameless
+from spikeising.io.annotations import annotated_train, of_segments
 from spikeising.io.contents import Contents, Train, as_float64, text
 from spikeising.io.schedule import epoch_table
 from spikeising.recording import TICKS_PER_SECOND, Source
@@ -19,17 +18,13 @@ from spikeising.recording import TICKS_PER_SECOND, Source
 def from_segments(segments: list[neo.Segment]) -> Contents:
     """The trains and epochs of one recording's segments."""
     trains: list[Train] = []
-    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    epochs = []
     for number, segment in enumerate(segments):
         trains += from_trains(list(segment.spiketrains), str(number))
         for epoch in segment.epochs:
             table = epoch_table(epoch.load() if hasattr(epoch, "load") else epoch)
-            marked = table.assign(segment=str(number)) if len(segments) > 1 else table
-            tables[text(epoch.name) or "epochs"].append(marked)
-    joined = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
-    contents = Contents(
-        name_the_nameless(trains), 1.0, certain=True, tables=joined, source=Source(format="neo")
-    )
+            epochs.append((text(epoch.name), str(number), table))
+    contents = replace(of_segments(trains, epochs), source=Source(format="neo"))
     said = segments[0].annotations if len(segments) == 1 else {}
     if "spikeising_format" not in said:
         return contents
@@ -38,6 +33,7 @@ def from_segments(segments: list[neo.Segment]) -> Contents:
         contents,
         repeats=said.get("repeats", ""),
         bin_size=said.get("input_bin"),
+        stop=said.get("stated_stop"),
         source=Source(
             text(segments[0].name), said["spikeising_format"], said.get("sha256", ""), notes
         ),
@@ -74,6 +70,7 @@ def to_segment(contents: Contents, recorded: Ints) -> neo.Segment:
         notes=list(source.notes),
         repeats=contents.repeats,
         **({"input_bin": contents.bin_size} if contents.bin_size else {}),
+        **({"stated_stop": contents.stop} if contents.stop else {}),
     )
     ends = [t.times[[0, -1]] for t in contents.trains if len(t.times) and t.observed is None]
     span = np.concatenate([recorded.ravel() / TICKS_PER_SECOND, *ends])

@@ -39,7 +39,9 @@ def read_object(source: Any, options: ReadOptions) -> Contents:
     ):
         return read_matrix(source, options)
     if isinstance(source, pd.Series):
-        source = source.to_dict()
+        if source.dtype != object:  # times under their ids, or ids under their times
+            return _from_frame(source.reset_index(), options)
+        source = source.to_dict() if source.index.is_unique else source.to_list()
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise InputError(
             f"a {type(source).__name__} is no recording. Give a path, a neo object, a DataFrame, "

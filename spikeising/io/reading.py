@@ -43,7 +43,7 @@ def load(source: Any, **options: Any) -> "neo.Segment":
         everything = read_contents(source, chosen)
         contents = select(everything, chosen)
         coverage = _coverage(everything, contents, chosen)
-        contents = contents.noting(*coverage.notes)
+        contents = contents.noting(coverage.note)
         if {"start", "stop", "epochs"} & set(chosen.given):
             contents = _cut(contents, choose_spans(contents, coverage, chosen).spans.bounds)
         return to_segment(contents, coverage.bounds)

@@ -83,7 +83,10 @@ def in_group(contents: Contents, group: Any) -> Contents:
     if len(found) != 1:
         remedy = f"Choose from: {listing(groups, 96)}." if groups else "Leave out --group."
         raise InputError(f"it has no group '{wanted}'. {remedy}")
-    return replace(contents, trains=[t for t in contents.trains if t.group == found[0]])
+    trains = [train for train in contents.trains if train.group == found[0]]
+    return replace(contents, trains=trains).noting(
+        f"Only group {found[0]} is used, of {counted(len(groups), 'group')} in the input."
+    )
 
 
 def named(contents: Contents, units: Any) -> Contents:

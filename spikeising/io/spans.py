@@ -37,6 +37,8 @@ def choose_spans(contents: Contents, coverage: Coverage, options: ReadOptions) -
     for schedule in filter(None, (epochs, trials)):
         _require_same_clock(schedule, coverage.bounds)
         wanted = intervals.intersection(wanted, intervals.union(schedule.bounds))
+    if trials:
+        coverage = coverage.with_silences_of(trials.bounds)
     coverage = coverage.reaching(wanted)
     available = intervals.intersection(coverage.bounds, wanted)
     invalid = _invalid(contents)
@@ -45,7 +47,7 @@ def choose_spans(contents: Contents, coverage: Coverage, options: ReadOptions) -
     if not len(bounds):
         raise InputError(_nothing_left(coverage.bounds))
 
-    notes = list(coverage.notes)
+    notes = [coverage.note]
     if len(invalid):
         notes.append(f"Left out the {counted(len(invalid), 'period')} listed in invalid_times.")
     if lost := intervals.length(available) - intervals.length(bounds):

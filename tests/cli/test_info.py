@@ -32,6 +32,7 @@ def test_json_counts_every_group_and_empty_unit(run):
 def test_reading_options_reach_the_reader(run):
     facts = json.loads(run("--json", "--group", "A1", "--stop", "2500ms", "--keep-mua").stdout)
     assert (facts["n_units"], facts["used_s"]) == (3, 2.5)
+    assert "Only group A1 is used, of 2 groups in the input." in facts["notes"]
     with pytest.raises(InputError, match="none of the chosen time"):
         run("--start", "1h")
 

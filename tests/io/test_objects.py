@@ -85,3 +85,9 @@ def test_a_spikeinterface_sorting(samples, trains, reads_back):
 def test_what_holds_no_spikes_is_refused(source):
     with pytest.raises(InputError):
         io.read_recording(source)
+
+
+def test_a_series_with_a_row_for_each_spike(listed, reads_back):
+    times, ids = listed
+    for series in (pd.Series(times, ids), pd.Series(ids, times)):
+        reads_back(series, range(10, 15))

@@ -79,3 +79,13 @@ def test_klusters(tmp_path, trains, listed, reads_back, pattern):
         reads_back(
             path, ["1_2", "1_3", "1_4", "2_2", "2_3"], expected=[t + 150_000 for t in trains]
         )
+
+
+@pytest.mark.parametrize(
+    "value", ["20000.", "2e4 # Hz", "np.float64(20000.0)", "'20000'", "20_000\r", "2.0e+04"]
+)
+def test_ways_to_write_the_sample_rate(tmp_path, listed, reads_back, value):
+    np.save(tmp_path / "spike_times.npy", np.rint(listed[0] * 20_000).astype(np.uint64))
+    np.save(tmp_path / "spike_clusters.npy", listed[1])
+    (tmp_path / "params.py").write_text(f"sample_rate = {value}\n# sample_rate = 1\n")
+    reads_back(tmp_path)

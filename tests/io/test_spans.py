@@ -223,3 +223,32 @@ def test_silence_after_long_bursts_that_fade_is_kept():
     onsets = 12.0 * np.arange(8)[:, None]
     trains = [(onsets + rng.exponential(1.0, (8, 200)) % 4).ravel() for _ in range(10)]
     assert len(bounds(trains)) == 1
+
+
+@pytest.fixture
+def dense():
+    rng = np.random.default_rng(6)
+    return [np.sort(rng.uniform(0, 100, 500)) for _ in range(10)]
+
+
+def test_a_short_silence_at_a_stated_end_is_kept(dense):
+    trains = [neo.SpikeTrain(t[(t > 1.5) & (t < 99)], 100, "s") for t in dense]
+    assert bounds(trains).tolist() == [[0, 100]]
+
+
+def test_silence_that_recurs_in_trials_is_kept_but_a_pause_is_not(dense):
+    evoked = [t[(t % 10 > 3) & (t % 10 < 5) & ((t < 40) | (t > 60))] for t in dense]
+    trials = [[start, start + 8] for start in range(0, 150, 10)]
+    assert bounds(evoked, trials=trials).tolist() == trials[:4] + trials[6:10]
+
+
+def test_silence_that_recurs_in_segments_is_kept(dense):
+    windows = [[start, start + 10] for start in range(0, 100, 10)]
+    assert bounds(block([t[t % 10 < 2] for t in dense], windows)).tolist() == windows
+
+
+def test_a_stated_length_vouches_for_rests_but_not_for_a_pause(tmp_path, dense):
+    driven = [t[(t % 4 < 2) & ((t < 40) | (t > 60))] for t in dense]
+    io.write_mea(tmp_path / "a.h5", driven, list("abcdefghij"), span=(0, 100))
+    for source in (tmp_path / "a.h5", io.load(tmp_path / "a.h5")):
+        np.testing.assert_allclose(bounds(source), [[0, 38], [60, 100]], atol=0.1)

@@ -130,3 +130,16 @@ def test_ambiguous_tables_name_the_cause(tmp_path, text, cause):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match=rf"a\.csv: .*{cause}"):
         io.load(tmp_path / "a.csv")
+
+
+def test_a_remark_between_rows_is_no_unit(tmp_path, trains, reads_back):
+    rows = [",".join([f"u{n}", *map(str, train)]) for n, train in enumerate(trains)]
+    (tmp_path / "a.csv").write_text("\n".join([*rows[:2], "second shank", "u9", *rows[2:]]))
+    names = ["u0", "u1", "u9", "u2", "u3", "u4"]
+    reads_back(tmp_path / "a.csv", names, [*trains[:2], [], *trains[2:]])
+
+
+def test_the_column_numbers_of_pandas_are_no_spikes(tmp_path, trains, listed, reads_back):
+    for table in (zip(*listed, strict=True), [pd.Series(train) for train in trains]):
+        pd.DataFrame(table).to_csv(tmp_path / "a.csv", index=False)
+        reads_back(tmp_path / "a.csv")

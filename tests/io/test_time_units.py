@@ -56,3 +56,26 @@ def test_times_are_sorted_and_only_invalid_ones_dropped(trains, reads_back):
 def test_single_precision_keeps_spikes_on_their_bin_edges(reads_back):
     edges = [np.arange(start, 500, 3) / 50 for start in (1, 2)]
     reads_back([train.astype(np.float32) for train in edges], expected=edges)
+
+
+def test_slow_regular_and_sparse_units_are_seconds(tmp_path, reads_back):
+    regular = [np.arange(2000) + phase for phase in (0.25, 0.5, 0.75)]
+    for trains in (regular, poisson(0.25, 600, 0)):
+        reads_back(trains, expected=trains)
+    sparse = poisson(0.03, 3000, 0)
+    io.write_mea(tmp_path / "a.h5", sparse, list("abcd"))
+    reads_back(tmp_path / "a.h5", expected=sparse)
+
+
+def test_milliseconds_that_are_few_or_detected_twice_are_not_seconds(trains):
+    doubled = [1000 * np.r_[train, train[::3] + 2e-4] for train in trains]
+    for source in (doubled, [[10.5, 30.2, 55.0], [12.1, 80.3]]):
+        with pytest.raises(InputError, match="--time-unit"):
+            io.load(source)
+
+
+def test_a_name_that_says_samples_settles_it(tmp_path, reads_back):
+    fast = [np.rint(train * 2e4) for train in poisson(100, 3, 0)]
+    ids = np.repeat(range(4), 300)
+    np.savez(tmp_path / "a.npz", spike_samples=np.concatenate(fast), ids=ids, fs=2e4)
+    reads_back(tmp_path / "a.npz", expected=[train / 2e4 for train in fast])

@@ -305,3 +305,24 @@ def test_labels_in_a_cell_of_texts(tmp_path, listed, reads_back):
         tmp_path / "a.mat", {"times": listed[0], "labels": cell([f"u{i}" for i in listed[1]])}
     )
     reads_back(tmp_path / "a.mat", [f"u{i}" for i in IDS])
+
+
+def test_regular_trains_are_no_axes_of_time(save_mat, reads_back):
+    regular = [(np.arange(100) * 25 + phase) / 100 for phase in (1, 2, 3)]
+    reads_back(save_mat({"x": cell(regular), "gain": np.ones(4)}), expected=regular)
+
+
+@pytest.mark.parametrize("bin_size", [[], [np.ones(1)]])
+def test_the_cells_that_end_asdf_are_no_units(save_mat, trains, reads_back, bin_size):
+    reads_back(save_mat({"asdf": cell([*trains, *bin_size, np.array([5.0, 100.0])])}))
+
+
+def test_binned_matrices_in_cells(save_mat):
+    by_trial = save_mat({"spikes": cell([COUNTS[0][:, :-3], *COUNTS[1:]])})
+    with pytest.raises(InputError, match="--axes trials,units,bins"):
+        io.load(by_trial, input_bin="20ms")
+    seconds = io.describe(by_trial, input_bin="20ms", axes="trials,units,bins")["used_s"]
+    assert seconds == pytest.approx((COUNTS[:, 0].size - 3) * 0.02)
+    by_unit = save_mat({"spikes": cell(list(COUNTS.transpose(1, 0, 2)))})
+    recording = io.read_recording(by_unit, bin_size=0.02, axes="units,trials,bins")
+    np.testing.assert_array_equal(rebinned(recording), COUNTS)

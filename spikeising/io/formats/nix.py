@@ -1,7 +1,6 @@
 """NIX as neo writes it: a group for each segment, and a multi-tag for each train or epoch."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from spikeising import measures
 from spikeising.arrays import Floats
 from spikeising.errors import InputError
 from spikeising.io import hdf5, limits
-from spikeising.io.annotations import annotated_train, name_the_nameless
+from spikeising.io.annotations import annotated_train, of_segments
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, Train, as_float64, text
 from spikeising.io.options import ReadOptions
@@ -39,7 +38,7 @@ def read(path: Path, options: ReadOptions) -> Contents:
 
 def _read_block(block: Any) -> Contents:
     trains: list[Train] = []
-    tables = defaultdict(list)
+    epochs = []
     segments = [group for group in block.groups if group.type == "neo.segment"]
     for number, segment in enumerate(segments):
         for tag in segment.multi_tags:
@@ -60,11 +59,8 @@ def _read_block(block: Any) -> Contents:
                 )
             elif tag.type == "neo.epoch":
                 said = _properties(tag)
-                table = _epoch(tag, said)
-                marked = table.assign(segment=str(number)) if len(segments) > 1 else table
-                tables[text(said.get("neo_name")) or "epochs"].append(marked)
-    joined = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
-    return Contents(name_the_nameless(trains), 1.0, certain=True, tables=joined)
+                epochs.append((text(said.get("neo_name")), str(number), _epoch(tag, said)))
+    return of_segments(trains, epochs)
 
 
 def _properties(entity: Any) -> dict[str, Any]:

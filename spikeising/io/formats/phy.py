@@ -1,6 +1,6 @@
 """The folder that Kilosort writes and Phy curates."""
 
-import ast
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,11 @@ from spikeising.io.options import ReadOptions
 from spikeising.io.sheet import Sheet
 from spikeising.io.spike_list import from_roles
 
+# A plain number, also within quotation marks or as numpy prints it: np.float64(30000.0).
+_RATE = re.compile(
+    r"""(?m)^[ \t]*sample_rate *(?::[\w ]+)?= *(?:[\w.]*(?:float|int)\d*\()?["']?"""
+    r"""(\d+(?:_\d+)*\.?\d*(?:[eE]\+?\d)?\d?)["']?\)?\s*?(?:[#;].*)?$"""
+)
 _CLUSTERS = ("spike_clusters.npy", "spike_templates.npy")
 # Later ones outrank earlier ones. Kilosort also writes its own labels into cluster_group.tsv.
 _LABELS = (
@@ -71,16 +76,9 @@ def read(path: Path, options: ReadOptions) -> Contents:
 
 
 def _sample_rate(params: Path) -> float | None:
-    """Line by line, since a Windows path elsewhere in the file is often not valid Python."""
-    rate = None
-    for line in read_text(params).splitlines() if params.is_file() else ():
-        name, _, value = line.partition("=")
-        if name.strip() == "sample_rate":
-            try:
-                rate = float(ast.literal_eval(value.strip()[:200]))
-            except (ValueError, SyntaxError, TypeError):
-                rate = None
-    return rate if rate and 0 < rate < np.inf else None
+    """Not parsed as Python, which a Windows path elsewhere in the file often is not."""
+    rates = _RATE.findall(read_text(params)) if params.is_file() else []
+    return float(rates[-1]) or None if rates else None
 
 
 def _is_header(names: list[str]) -> bool:

@@ -49,7 +49,10 @@ def read(path: Path, options: ReadOptions) -> Contents:
     body = body.without_footer(list(range(min(body.width, 100))))
     if not len(body):
         raise InputError("it has no rows of spike times. Check that this is the right file.")
-    contents = _unnamed(body, options)
+    note = ""
+    if body.width > 2 and not body.is_numeric(0):
+        body, note = _without_remarks(body)
+    contents = _unnamed(body, options).noting(note)
     if path.suffix.lower() == ".gdf":  # NEST 2 writes no header
         return replace(contents, per_second=1000.0, source=replace(contents.source, format="NEST"))
     units = {headings.per_second(name) for name in body.header} - {None}
@@ -81,8 +84,8 @@ def _named_list(sheet: Sheet, header: int) -> Contents:
 
 
 def _unnamed(body: Sheet, options: ReadOptions) -> Contents:
-    if not body.header and body.row(0)[0] == "" and body.rows(slice(1, None)).is_numbered():
-        body = body.below(0)  # pandas heads its index with nothing, and its columns with numbers
+    if not body.header and _has_numbers_for_header(body):
+        body = body.below(0)
     if body.width == 2 and body.is_numeric(0) != body.is_numeric(1):
         times = int(body.is_numeric(1))
         return from_roles({"time": body.numbers(times), "unit": body.column(1 - times)})
@@ -106,6 +109,27 @@ def _unnamed(body: Sheet, options: ReadOptions) -> Contents:
     if is_clock and not names and looks_binned(values[:, 1:]):
         values, header = values[:, 1:], header[1:]
     return read_matrix(values, options, names, header)
+
+
+def _has_numbers_for_header(body: Sheet) -> bool:
+    """pandas heads its index with nothing, and columns that have no names with 0, 1, 2."""
+    first, rest = body.row(0).tolist(), body.rows(slice(1, None))
+    if first == list(map(str, range(body.width))) and len(rest):
+        # A spike at 0 or 1 exactly would be written with decimals, as the others are.
+        below = rest.rows(slice(100))
+        return any(all("." in cell for cell in below.column(n)) for n in range(body.width)[:50])
+    return first[0] == "" and rest.is_numbered()
+
+
+def _without_remarks(body: Sheet) -> tuple[Sheet, str]:
+    """A row that is only text is a unit without spikes if it is named like the others."""
+    labels = body.column(0).tolist()
+    stems = np.array([re.sub(r"\d+[a-z]?", "#", label) for label in labels])
+    usual = set(stems[body.widths > 1])
+    spaced = any(" " in stem for stem in usual)
+    odd = [s not in usual and (len(usual) == 1 or (" " in s and not spaced)) for s in stems]
+    note = f"Left out lines that are only text: {listing(body.column(0)[odd], 4)}."
+    return body.rows(~np.array(odd)), note if any(odd) else ""
 
 
 def _padded(rows: list[np.ndarray], width: int) -> np.ndarray:

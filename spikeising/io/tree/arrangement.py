@@ -22,6 +22,7 @@ _KINDS = ("units", "wells", "trials")
 _TRIAL = re.compile(r"(?i)trial|rep(eat|etition)?s?(?![a-z])|sweep")
 _WELL = re.compile(r"(?i)well|[A-H]\d\d?$")
 _SITE = re.compile(r"(?i)t{1,2}\d|tet|shank|probe|imec|ch|elec|site|unit|cell|neuron|clu")
+_FOOTER = "The cells end in the number of units and the duration, as in ASDF. Those are no spikes."
 _BOTH_UNITS = "The trains' two indices are taken as electrode and unit; --axes says otherwise."
 
 
@@ -31,6 +32,8 @@ def read_family(members: list[Member], neighbours: Neighbours, options: ReadOpti
     depth = len(deepest.free)
     # An empty array higher up stands for an electrode without units.
     members = [member for member in members if len(member.free) == depth or member.leaf.size]
+    if extra := _footer([member.leaf for member in members]):
+        return read_family(members[:-extra], neighbours, options).noting(_FOOTER)
     leaves = [member.leaf for member in members]
     if len(leaves) == 2 and (pair := as_pair(leaves[0].vector, leaves[1].vector)):
         return pair
@@ -53,6 +56,19 @@ def read_family(members: list[Member], neighbours: Neighbours, options: ReadOpti
         trains += [Train(name, times, well, segment=part) for part, times in parts.items()]
     repeats = "segments" if any(train.segment for train in trains) else ""
     return Contents(trains, separate="wells" in kinds, repeats=repeats).noting(note)
+
+
+def _footer(leaves: list[Leaf]) -> int:
+    """How many last cells are no trains: ASDF ends in a bin size, then [units, duration]."""
+    last = leaves[-1]
+    if len(leaves) < 4 or last.size != 2 or not isinstance(last.place[-1], int):
+        return 0
+    count, duration = last.vector.astype(np.float64)
+    extra = len(leaves) - count
+    if extra != 1 and (extra != 2 or leaves[-2].size != 1):
+        return 0
+    times = np.concatenate([leaf.vector for leaf in leaves[: int(count)]])
+    return int(extra) if len(times) > 10 * count and duration >= np.nanmax(times) else 0
 
 
 def _label(keys: Any) -> str:

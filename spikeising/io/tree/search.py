@@ -1,6 +1,7 @@
 """Find the spikes among a tree's arrays, by their names and by how their values run."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -9,6 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from spikeising.errors import InputError
+from spikeising.io import limits
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, is_whole, listing, natural
 from spikeising.io.matrix import as_pair, is_ordered, read_matrix
@@ -81,6 +83,14 @@ def find_trains(leaves: list[Leaf], options: ReadOptions, advice: str = "") -> C
     best = _best(chosen or every, leaves) or chosen
     if not best:
         raise InputError(f"no spike trains were found in it. {_inventory(leaves)}{advice}".strip())
+    if len(best) > 1 and all(
+        c.evidence == _Evidence.BINS and _is_matrix_in_a_cell(c.leaves[0]) for c in best
+    ):
+        raise InputError(
+            "it holds several binned matrices. To read them together, say what the cells, rows "
+            "and columns are, as in --axes trials,units,bins or --axes units,trials,bins. Or "
+            f"choose with --dataset from: {listing(c.name for c in best)}."
+        )
     found = pick({c.name: c for c in best}, replace(options, dataset=None) if chosen else options)
     if isinstance(found.outcome, InputError):
         raise found.outcome
@@ -111,15 +121,33 @@ def _candidates(
         said = max(naming(leaf.place) for leaf in own[:50])
         read = partial(read_family, members, neighbours, options)
         found.append(_Candidate(name, own, said, read, is_family=True))
+    arrays = defaultdict(list)
     for leaf in rest:
         if not leaf.is_vector:
-            read = partial(_read_array, leaf, options)
-            found.append(_Candidate(leaf.path, [leaf], naming(leaf.place), read))
+            stacks = len(options.axis_names) == 3 and _is_matrix_in_a_cell(leaf)
+            arrays[f"{leaf.path.rpartition('/')[0]}/*" if stacks else leaf.path].append(leaf)
+    for name, own in arrays.items():
+        found.append(
+            _Candidate(name, own, naming(own[0].place), partial(_read_array, own, options))
+        )
     return found
 
 
-def _read_array(leaf: Leaf, options: ReadOptions) -> Contents:
-    return read_matrix(leaf.values if leaf.is_sparse else leaf.values.squeeze(), options)
+def _is_matrix_in_a_cell(leaf: Leaf) -> bool:
+    return len(leaf.shape) == 2 and isinstance(leaf.place[-1], int)
+
+
+def _read_array(leaves: list[Leaf], options: ReadOptions) -> Contents:
+    """One array, or the matrices of a cell array as one."""
+    if len(leaves) == 1:
+        leaf = leaves[0]
+        return read_matrix(leaf.values if leaf.is_sparse else leaf.values.squeeze(), options)
+    shape = np.max([leaf.shape for leaf in leaves], axis=0)
+    limits.require_at_most(len(leaves) * shape.prod(dtype=float), limits.VALUES, "values")
+    stack = np.full((len(leaves), *shape), np.nan, dtype=np.float32)  # short trials end unobserved
+    for layer, leaf in zip(stack, leaves, strict=True):
+        layer[: leaf.shape[0], : leaf.shape[1]] = leaf.vector.reshape(leaf.shape)
+    return read_matrix(stack, options)
 
 
 def _family_evidence(leaves: list[Leaf]) -> _Evidence:
@@ -129,7 +157,8 @@ def _family_evidence(leaves: list[Leaf]) -> _Evidence:
         return _Evidence.NONE
     if len(vectors) == 2 and as_pair(*vectors):
         return _Evidence.TIMES
-    if len(longest) > 20 and np.allclose(np.diff(longest), longest[1] - longest[0]):
+    is_even = len(longest) > 20 and np.allclose(np.diff(longest), longest[1] - longest[0])
+    if is_even and len({vector[0] for vector in vectors if len(vector)}) == 1:
         return _Evidence.WEAK  # an axis of time
     unsorted_times = "time" in roles([leaves[0].key]) and 2 * len(set(longest)) > len(longest)
     return _Evidence.TIMES if is_ordered(vectors) or unsorted_times else _Evidence.WEAK
