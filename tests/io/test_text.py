@@ -143,3 +143,10 @@ def test_the_column_numbers_of_pandas_are_no_spikes(tmp_path, trains, listed, re
     for table in (zip(*listed, strict=True), [pd.Series(train) for train in trains]):
         pd.DataFrame(table).to_csv(tmp_path / "a.csv", index=False)
         reads_back(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(("header", "mark"), [("unit,spike_times", ","), ("", ": ")])
+def test_labelled_rows_keep_a_last_unit_without_spikes(tmp_path, trains, reads_back, header, mark):
+    rows = [f"u{n}{mark}" + mark[-1].join(map(str, t)) for n, t in enumerate([*trains, []])]
+    (tmp_path / "a.txt").write_text("\n".join([header, *rows]))
+    reads_back(tmp_path / "a.txt", [f"u{n}" for n in range(6)], [*trains, []])

@@ -42,16 +42,22 @@ def read(path: Path, options: ReadOptions) -> Contents:
     sheet = Sheet.read(path, is_spike_list)
     header = sheet.find_header(is_spike_list)
     if header is not None:
+        names, rows = sheet.row(header).tolist(), sheet.rows(slice(header + 1, None))
+        # Decimal commas would part two values into four at most.
+        if names[1:] == [roles(names)["time"]] and 2 * np.sum(rows.widths > 4) > len(rows):
+            trains = from_rows(
+                rows.without_first_column().numbers_by_row(), rows.column(0).tolist()
+            )
+            return replace(trains, per_second=headings.per_second(names[1]))
         return _named_list(sheet, header)
     body = sheet.body()
     if "time_step" in body.header:
         raise InputError("it counts NEST's steps, of unknown size. Record with time_in_steps off.")
-    body = body.without_footer(list(range(min(body.width, 100))))
-    if not len(body):
+    filled = body.without_footer(list(range(min(body.width, 100))))
+    if not len(filled):
         raise InputError("it has no rows of spike times. Check that this is the right file.")
-    note = ""
-    if body.width > 2 and not body.is_numeric(0):
-        body, note = _without_remarks(body)
+    is_labelled = filled.width > 2 and not filled.is_numeric(0)
+    body, note = _without_remarks(body, len(filled)) if is_labelled else (filled, "")
     contents = _unnamed(body, options).noting(note)
     if path.suffix.lower() == ".gdf":  # NEST 2 writes no header
         return replace(contents, per_second=1000.0, source=replace(contents.source, format="NEST"))
@@ -92,7 +98,7 @@ def _unnamed(body: Sheet, options: ReadOptions) -> Contents:
     is_clock = "time" in roles(body.header[:1]) and body.width > 2
     names: list[str] = []
     if not body.is_numeric(0) or (body.width > 2 and body.is_numbered()):
-        names, body = body.column(0).tolist(), body.without_first_column()
+        names, body = np.strings.rstrip(body.column(0), ":").tolist(), body.without_first_column()
     if len(set(names)) < len(names):
         raise InputError(
             "its first column repeats names, and no header says what the columns are. Add one, "
@@ -121,14 +127,15 @@ def _has_numbers_for_header(body: Sheet) -> bool:
     return first[0] == "" and rest.is_numbered()
 
 
-def _without_remarks(body: Sheet) -> tuple[Sheet, str]:
+def _without_remarks(body: Sheet, footer: int) -> tuple[Sheet, str]:
     """A row that is only text is a unit without spikes if it is named like the others."""
     labels = body.column(0).tolist()
     stems = np.array([re.sub(r"\d+[a-z]?", "#", label) for label in labels])
-    usual = set(stems[body.widths > 1])
+    usual = set(stems[:footer][body.widths[:footer] > 1])
     spaced = any(" " in stem for stem in usual)
     odd = [s not in usual and (len(usual) == 1 or (" " in s and not spaced)) for s in stems]
-    note = f"Left out lines that are only text: {listing(body.column(0)[odd], 4)}."
+    odd[footer:] = [stem not in usual for stem in stems[footer:]]
+    note = f"Left out lines that name no unit: {listing(body.column(0)[odd], 4)}."
     return body.rows(~np.array(odd)), note if any(odd) else ""
 
 

@@ -100,7 +100,8 @@ class Neighbours:
         stated = measures.per_second(leaf.unit) or next(
             filter(None, map(headings.per_second, keys)), None
         )
-        if not stated and headings.counts_samples(f"{leaf.key} {leaf.unit}"):
+        is_index = leaf.key.startswith("spike_indexes")  # SpikeInterface's name for samples
+        if not stated and (is_index or headings.counts_samples(f"{leaf.key} {leaf.unit}")):
             stated = self.sample_rate(leaf.place)
         return stated or (max(above)[1] if above else None)
 
