@@ -3,6 +3,7 @@
     python benchmarks/synapses.py public DATA     the sets in DATA/synapses
     python benchmarks/synapses.py networks        simulated integrate-and-fire networks
     python benchmarks/synapses.py nulls           shared input, but no synapses
+    python benchmarks/synapses.py jittered FILE   a recording whose fine timing is destroyed
     python benchmarks/synapses.py cost            100 units for an hour
 
 Times are CPU seconds on one thread. The `benchmarks` extra installs what this needs.
@@ -22,6 +23,7 @@ from sklearn.metrics import average_precision_score, matthews_corrcoef
 from synapses_peers import PEERS
 
 from spikeising.io import read_recording, write_mea
+from spikeising.io.intervals import inside
 from spikeising.recording import TICKS_PER_SECOND
 from spikeising.synapses import find_synapses
 from spikeising.synapses.simulate import Circuit, simulate
@@ -108,6 +110,18 @@ def nulls(seeds: int = 3):
         p = np.concatenate([result.tests.p for result in results])
         edges = [result.summary["n_edges"] for result in results]
         print(f"{name}: edges {edges}; p < 0.01 in {np.mean(p < 0.01):.2%} of pairs", flush=True)
+
+
+@app.command()
+def jittered(file: Path):
+    recording, rng = read_recording(file), np.random.default_rng(0)
+    for sd_ms in (0, 5, 15):
+        moved = (
+            np.sort(ticks + rng.normal(0, sd_ms * 1e6, len(ticks)).astype(int)) if sd_ms else ticks
+            for ticks in recording.spikes
+        )
+        spikes = tuple(ticks[inside(ticks, recording.spans.bounds)] for ticks in moved)
+        print(f"sd {sd_ms} ms: {find_synapses(replace(recording, spikes=spikes), threads=1)}")
 
 
 @app.command()

@@ -54,9 +54,8 @@ class Residuals:
     """Correlograms in units of their counting noise, one row for each pair.
 
     values ~ Normal(scale · (background + synapse), covariance), with `scale` the root of the
-    counts that are fitted without the synapse.
-    `covariance` holds counting noise, the shapes that are not in
-    question and the joint model's errors.
+    counts that are fitted without the synapse. `covariance` holds counting noise, the shapes that
+    are not in question, and the joint model's errors.
     """
 
     scale: Floats

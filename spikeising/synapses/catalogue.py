@@ -80,7 +80,7 @@ def _sheet(result: SynapseAnalysis, rows: np.ndarray, number: int) -> Chart:
         [partial(panel, place) for place in range(len(rows))],
         size=(
             DOUBLE_COLUMN * (columns + 0.4) / (_COLUMNS + 0.4),
-            1.2 * ceil(len(rows) / columns) + 0.2,
+            1.3 * ceil(len(rows) / columns) + 0.2,
         ),
         columns=columns,
     )

@@ -43,7 +43,7 @@ def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes) -> Axes:
     ax.set(xlim=(lags[0], lags[-1]), xlabel="Lag, post − pre (ms)", ylabel="Spike pairs per ms")
     ax.locator_params(nbins=4)
     ends = (literal(names[unit[pair]], 12) for unit in (tests.pre, tests.post))
-    ax.set_title(" → ".join(ends) + f", z = {tests.z[pair]:.1f}".replace("-", "−"))
+    ax.set_title(" → ".join(ends) + f"\nz = {tests.z[pair]:.1f}".replace("-", "−"))
     return ax
 
 

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from scipy.io import loadmat
 from typer.testing import CliRunner
 
-from spikeising import storage
+from spikeising import load_result
 from spikeising.cli.synapses import synapses
 from spikeising.errors import InputError
 from spikeising.io import write_mea
-from spikeising.synapses import SynapseResult, find_synapses, plots
+from spikeising.synapses import find_synapses, plots
 
 SCRIPT = "<script>alert(1)</script>"
 EDGES = {(SCRIPT, "=1+1"), ("$x^$", "Zelle-ä 7")}
@@ -75,7 +75,7 @@ def test_correlogram_shows_the_recorded_counts(result, awkward):
 
 
 def test_saved_result_gives_the_same_tables(result, folder):
-    loaded = storage.load(SynapseResult, folder / "result.h5")
+    loaded = load_result(folder)
     for table in ("pairs", "units", "correlograms"):
         pd.testing.assert_frame_equal(getattr(loaded, table), getattr(result, table))
     assert loaded.summary == result.summary
@@ -84,7 +84,7 @@ def test_saved_result_gives_the_same_tables(result, folder):
 
 
 def test_format_version_1_still_opens(edges_of):
-    old = storage.load(SynapseResult, Path(__file__).with_name("result_v1.h5"))
+    old = load_result(Path(__file__).with_name("result_v1.h5"))
     assert set(edges_of(old)) == EDGES
     assert edges_of(old)[SCRIPT, "=1+1"].weight == pytest.approx(0.1, abs=0.02)
     assert len(old.correlograms) == 2 * 82

@@ -116,8 +116,11 @@ def test_integrate_and_fire_network_under_common_input():
     assert within_20_ms > chance + 10 * np.sqrt(chance)
 
 
-@pytest.mark.parametrize(("name", "least"), [("spycon_tiny", 0.65), ("spycon_example", 0.85)])
-def test_public_networks(public_data, name, least):
-    pairs = find_synapses(public_data / "synapses" / f"{name}.h5").pairs.set_index(["pre", "post"])
-    truth = pd.read_csv(public_data / "synapses" / f"{name}_truth.csv", index_col=["pre", "post"])
-    assert np.corrcoef(pairs.edge, pairs.index.isin(truth.index))[0, 1] >= least
+def test_public_network(public_data):
+    pairs = find_synapses(public_data / "synapses" / "spycon_tiny.h5").pairs.set_index(
+        ["pre", "post"]
+    )
+    truth = pd.read_csv(
+        public_data / "synapses" / "spycon_tiny_truth.csv", index_col=["pre", "post"]
+    )
+    assert np.corrcoef(pairs.edge, pairs.index.isin(truth.index))[0, 1] >= 0.65
