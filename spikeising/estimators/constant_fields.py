@@ -16,8 +16,8 @@ from spikeising.estimators.states import as_activity, as_counts, as_sparse, merg
 from spikeising.model import Model
 from spikeising.parallel import thread_map
 
-# In standard errors. Known updates reproduce published digits; a recording needs far fewer.
-_TOLERANCE, _RECORDING_TOLERANCE = 1e-6, 1e-4
+# In standard errors. Known updates reproduce published digits; a recording needs fewer.
+_TOLERANCE, _RECORDING_TOLERANCE = 1e-6, 1e-5
 
 
 class ConvergenceWarning(UserWarning):
