@@ -8,7 +8,7 @@ from spikeising.errors import InputError
 from spikeising.result import Result
 from spikeising.synapses import SynapseResult
 
-_KINDS = {Result.KIND: Result, SynapseResult.KIND: SynapseResult}
+_KINDS: dict[str, type] = {Result.KIND: Result, SynapseResult.KIND: SynapseResult}
 
 
 def load_result(path: str | Path) -> Any:

@@ -50,8 +50,7 @@ def export(
             result = result.with_threshold(threshold, threads)
         with step("Writing the figures and the report"), staged(folder) as stage:
             result.write(stage, suffixes)
-            if hasattr(result, "write_numbers"):
-                result.write_numbers(stage)
+            result.write_numbers(stage)
             if in_place and not anew:
                 # The saved result is then never touched, and earlier exports of it stay.
                 (stage / "result.h5").unlink()

@@ -11,6 +11,7 @@ from spikeising.plots import basic
 from spikeising.plots.graph import graph
 from spikeising.plots.layout import Layout, cluster_order
 from spikeising.plots.style import ACCENT, BASELINE, INK, NEGATIVE, POSITIVE, axes, say_empty
+from spikeising.recording import Source
 
 _REFITTED = "Coupling J (refitted)"
 _IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF")
@@ -18,9 +19,9 @@ _HISTOGRAM_BINS = 81
 _DISTANCE_BINS = 10
 
 
-def length_unit(result: Analysis) -> str:
+def length_unit(source: Source) -> str:
     """Of the positions. Most formats do not say, and some NWB files hold millimetres."""
-    return "µm" if result.binned.source.format in _IN_MICROMETRES else "file's units"
+    return "µm" if source.format in _IN_MICROMETRES else "file's units"
 
 
 def plot_network(result: Analysis, *, positions: bool = True, ax: Axes | None = None) -> Axes:
@@ -32,7 +33,7 @@ def plot_network(result: Analysis, *, positions: bool = True, ax: Axes | None = 
         Layout.of(weights, result.positions if positions else None),
         directed=result.settings.directed,
         label=_REFITTED,
-        length_unit=length_unit(result),
+        length_unit=length_unit(result.binned.source),
         ax=ax,
     )
 
@@ -100,7 +101,9 @@ def plot_distance(result: Analysis, *, ax: Axes | None = None) -> Axes:
     for sign, colour in (("positive", POSITIVE), ("negative", NEGATIVE)):
         share = 100 * table[sign] / table.pairs
         ax.plot(table.distance, share, "o-", color=colour, label=sign.title(), clip_on=False)
-    ax.set(xlabel=f"Distance ({length_unit(result)})", ylabel="Pairs that are edges (%)")
+    ax.set(
+        xlabel=f"Distance ({length_unit(result.binned.source)})", ylabel="Pairs that are edges (%)"
+    )
     ax.set(xlim=(0, None), ylim=(0, max(ax.get_ylim()[1], 1)))
     basic.legend(ax)
     return ax

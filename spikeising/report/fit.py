@@ -33,7 +33,7 @@ def report(analysis: Analysis, pictures: Mapping[str, Picture]) -> str:
         cards=_cards(analysis),
         pictures=pictures,
         overlay=overlay(pictures["network"], weights, analysis.names, layout, directed),
-        length_unit=length_unit(analysis),
+        length_unit=length_unit(analysis.binned.source),
         scores=scorecard(analysis),
         edges=_edges(analysis),
         units=_fitted_units(analysis, units),

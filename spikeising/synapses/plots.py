@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from spikeising.arrays import Floats
 from spikeising.errors import InputError
 from spikeising.plots import basic
+from spikeising.plots.couplings import length_unit
 from spikeising.plots.graph import graph
 from spikeising.plots.layout import Layout, cluster_order
 from spikeising.plots.style import BASELINE, INK, NEGATIVE, POSITIVE, axes, literal, say_empty
@@ -56,7 +57,15 @@ def plot_network(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
     """The edges as arrows, between the units' positions if there are any, or on a ring."""
     weights = tables.weights(result)
     values = weights.to_numpy()
-    return graph(values, list(weights.index), layout(result), directed=True, label=_WEIGHT, ax=ax)
+    return graph(
+        values,
+        list(weights.index),
+        layout(result),
+        directed=True,
+        label=_WEIGHT,
+        length_unit=length_unit(result.source),
+        ax=ax,
+    )
 
 
 def layout(result: SynapseAnalysis) -> Layout:

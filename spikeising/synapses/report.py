@@ -1,10 +1,8 @@
 """The report of a search for synapses."""
 
 from collections.abc import Iterator, Mapping
-from importlib.metadata import version
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from spikeising.arrays import Floats
@@ -23,7 +21,7 @@ def report(analysis: SynapseAnalysis, pictures: Mapping[str, Picture]) -> str:
     """`report.html`, around the `pictures` of `catalogue.overview`."""
     pairs, weights = tables.pairs(analysis), tables.weights(analysis)
     layout, names = plots.layout(analysis), list(weights.index)
-    return _render(
+    return page.render(
         "synapses.html",
         summary=tables.summary(analysis),
         duration=duration(analysis.seconds),
@@ -56,18 +54,3 @@ def _correlograms(analysis: SynapseAnalysis) -> Iterator[dict[str, Any]]:
 
 def _path(x: Floats, y: Floats) -> str:
     return "M" + " ".join(f"{a:.3g},{b:.3g}" for a, b in zip(x, y.round(1), strict=True))
-
-
-def _render(template: str, **context: Any) -> str:
-    packages = ("spikeising.synapses", "spikeising.report")
-    environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in packages]),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    filters = {"base64": page._base64, "columns": page._columns, "commands": page._commands}
-    environment.filters |= filters
-    environment.globals |= {"version": version("spikeising"), "most_rows": page.MOST_ROWS}
-    return environment.get_template(template).render(context).encode(errors="replace").decode()
