@@ -26,7 +26,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is in
 Seed = Annotated[int, typer.Option(help="Seeds every random number.")]
 Threads = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
 Topologies = Annotated[
-    str, typer.Option(help="{lattice,regular}-{ferro,glass,impurity}; several with commas.")
+    str, typer.Option(help="lattice- or regular-, then ferro, glass or impurity; with commas.")
 ]
 Estimators = Annotated[str, typer.Option(help="drise or drple.", show_default="both")]
 Betas = Annotated[str, typer.Option(help="Sizes of the strong couplings, such as 1.0,1.5.")]

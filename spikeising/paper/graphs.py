@@ -50,7 +50,7 @@ def _pairs(text: str) -> Pairs:
     return _in_order((int(a, 16), int(b, 16)) for a, b in map(tuple, text.split()))
 
 
-# In the T-regime m* differs tenfold between draws, so the default is the draw that the authors
+# In the T-regime m* can differ over tenfold between draws, so the default is the one the authors
 # made (github.com/lanl-ansi/learning-ising-dynamics).
 _LATTICE = _in_order(nx.convert_node_labels_to_integers(nx.grid_2d_graph(4, 4, True)).edges)
 _REGULAR = _pairs("03 07 0a 19 1c 1d 27 28 29 38 3a 47 4b 4f 5c 5e 5f 6a 6b 6d 8b 9e cf de")
