@@ -82,7 +82,7 @@ def _minimise(matrix: Floats, slope: Floats, values: Floats, l1: float) -> None:
                 _add_multiple(slope, move, matrix[k])
                 progress += move * move * matrix[k, k]
         enough = max(enough, progress * _ACCURACY**2)
-        if progress <= enough:
+        if not enough < progress < np.inf:
             return
         _conjugate_gradients(matrix, slope, values, l1, enough / 4)
 
@@ -101,7 +101,7 @@ def _conjugate_gradients(
             if values[k] != 0:
                 scaled[k] = (slope[k] + (l1 if values[k] > 0 else -l1)) / matrix[k, k]
                 remaining += scaled[k] ** 2 * matrix[k, k]
-        if remaining <= enough:
+        if not enough < remaining < np.inf:
             return
         image.fill(0.0)
         for k in range(size):
@@ -109,7 +109,7 @@ def _conjugate_gradients(
             if direction[k] != 0:
                 _add_multiple(image, direction[k], matrix[k])
         bend = _dot(direction, image)
-        if bend <= 0:
+        if not bend > 0:
             return
         previous, length, blocker = remaining, remaining / bend, -1
         for k in range(size):

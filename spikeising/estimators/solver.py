@@ -78,10 +78,10 @@ def solve(
         loss = kernels.gradient(design, targets, point, screening, log_odds)
         return loss + ridge * (point - penalty.centre)
 
-    point = evaluated = np.array(start, order="C")
+    point = np.array(start, order="C")
     gradient = gradient_at(point)
     anchor, age, patience = point, 0, design.steps_per_curvature
-    reach, working = np.ones(LANES), np.ones(LANES, dtype=bool)
+    reach, accepted = np.ones(LANES), np.ones(LANES, dtype=bool)
     diagonal, weights = np.zeros(start.shape), np.ones(start.shape)
     curvature = None
     for _ in range(MAX_STEPS):
@@ -99,8 +99,10 @@ def solve(
         if curvature is None or (stale and age >= patience):
             exact = curvature is not None or patience < _COSTLY_CURVATURE
             caution = np.where(far, 0.5, 0.0)[None]
+            if not accepted.all():
+                gradient_at(point)  # A refused step has left its log-odds behind.
             curvature, information = kernels.curvature(
-                design, targets, log_odds, evaluated[-1:], caution, screening, exact
+                design, targets, log_odds, point[-1:], caution, screening, exact
             )
             if not exact:
                 _guess_pairs(curvature, n_sparse)
@@ -166,6 +168,10 @@ def _bounded_step(
     """The Newton step that keeps gamma at 1 or less."""
     indices, n_penalised = np.flatnonzero(free), int(free[:n_sparse].sum())
     step = newton_step(curvature, gradient, point, indices, n_penalised, l1)
+    if not np.isfinite(step).all():
+        # Rounding has made the curvature indefinite. BFGS can start again from its diagonal.
+        curvature[:] = np.diag(np.abs(curvature.diagonal()))
+        step = newton_step(curvature, gradient, point, indices, n_penalised, l1)
     if step[-1] > -point[-1]:
         at_bound = gradient - curvature[-1] * point[-1]
         step = newton_step(curvature, at_bound, point, indices[:-1], n_penalised, l1)

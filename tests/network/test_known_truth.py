@@ -6,8 +6,14 @@ from scipy.ndimage import gaussian_filter1d
 
 import spikeising as si
 from benchmarks import cases
+from spikeising.analysis import bin_recording
 from spikeising.dynamics import hidden_updates
+from spikeising.io import read_recording
+from spikeising.network import regress
+from spikeising.network.inputs import estimate_inputs
+from spikeising.network.regression import TOLERANCE, Group
 from spikeising.planted import spike_times
+from spikeising.settings import Settings
 
 
 def scored(case, **options):
@@ -101,3 +107,11 @@ def test_nulls_made_from_real_recordings(public_data, null):
         cells = cases.most_active(cases.read(folder / "retina.h5"), 42)
         case = cases.shifted_repeats(rng, cells, cases.read_repeats(folder), given=34)
     assert scored(case)["edges"] <= 3
+
+
+def test_sparse_units_in_waves_converge(public_data):
+    """Steps that overshoot here reach log-odds whose curvature is of no use."""
+    recording = read_recording(public_data / "recordings" / "mea_455_units.h5")
+    regression = regress(bin_recording(recording, Settings()).data, Settings(), 1)
+    inputs = estimate_inputs(Group(regression, np.arange(416, 424)), Settings())
+    assert (inputs.violation <= TOLERANCE).all()
