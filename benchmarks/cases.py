@@ -6,13 +6,13 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from spikeising.analysis import bin_recording
-from spikeising.dynamics import hidden_updates
 from spikeising.edges.evidence import pair_values
 from spikeising.io import load, read_recording
 from spikeising.model import LOG_ODDS_PER_COUPLING
+from spikeising.model.dynamics import hidden_updates
+from spikeising.model.planted import one_update_per_bin, planted_model, slow_drive, spike_times
 from spikeising.network import infer_network
 from spikeising.network.refit import refit_edges
-from spikeising.planted import one_update_per_bin, planted_model, slow_drive, spike_times
 from spikeising.recording import to_ticks
 from spikeising.settings import Settings
 

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from spikeising.batch import fit_batch as fit_batch
     from spikeising.conditions import compare as compare
-    from spikeising.errors import InputError as InputError
     from spikeising.estimators import fit_equilibrium as fit_equilibrium
     from spikeising.estimators import fit_samples as fit_samples
     from spikeising.estimators import fit_spins as fit_spins
     from spikeising.fitting import fit as fit
     from spikeising.io import load as load
     from spikeising.model import Model as Model
-    from spikeising.progress import show_progress as show_progress
     from spikeising.result import Result as Result
     from spikeising.saved import load_result as load_result
+    from spikeising.support.errors import InputError as InputError
+    from spikeising.support.progress import show_progress as show_progress
     from spikeising.synapses import find_synapses as find_synapses
 
 _HOMES = {
-    "InputError": "errors",
+    "InputError": "support.errors",
     "Model": "model",
     "Result": "result",
     "compare": "conditions",
@@ -34,7 +34,7 @@ _HOMES = {
     "fit_spins": "estimators",
     "load": "io",
     "load_result": "saved",
-    "show_progress": "progress",
+    "show_progress": "support.progress",
 }
 __all__ = list(_HOMES)
 

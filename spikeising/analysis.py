@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spikeising.arrays import Floats, Ints
 from spikeising.checks.heldout import HeldOut, check_held_out
 from spikeising.checks.scores import Comparison
 from spikeising.checks.simulation import Simulated
@@ -17,19 +16,20 @@ from spikeising.checks.surrogates import surrogate_edges
 from spikeising.checks.whole import fit_whole
 from spikeising.drive.covariates import sample_covariates
 from spikeising.drive.stimulus import repeated_rows
-from spikeising.duplicates import find_duplicates
 from spikeising.edges.evidence import pair_indices, pair_values
-from spikeising.errors import InputError
 from spikeising.estimators.states import MAX_UNITS
 from spikeising.model import Model
 from spikeising.network import Data, Network, choose_edges, infer_network, regress
 from spikeising.network.refit import refit_edges
 from spikeising.network.regression import Regression
-from spikeising.progress import step
 from spikeising.recording import Recording, Source, Spans, Units
 from spikeising.settings import Settings
 from spikeising.spins import MIN_ONSETS, Bins, bin_spikes, reasons_to_exclude
-from spikeising.transitions import count_flips
+from spikeising.spins.duplicates import find_duplicates
+from spikeising.spins.transitions import count_flips
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
+from spikeising.support.progress import step
 
 STANDARD_ERRORS_OF_GAIN = 2
 

@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from spikeising import measures
 from spikeising.analysis import bin_recording
-from spikeising.errors import InputError
 from spikeising.io import list_groups, read_recording
-from spikeising.output import require_writable, staged, write_csv
-from spikeising.parallel import count_cores, open_executor
-from spikeising.progress import step
 from spikeising.recording import Recording
 from spikeising.result import Result
 from spikeising.saved import load_result
 from spikeising.settings import Settings
+from spikeising.support import measures
+from spikeising.support.errors import InputError
+from spikeising.support.output import require_writable, staged, write_csv
+from spikeising.support.parallel import count_cores, open_executor
+from spikeising.support.progress import step
 from spikeising.tables import correlation
 
 _FIGURES = (

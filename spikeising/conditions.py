@@ -5,9 +5,9 @@ import pandas as pd
 from scipy.stats import false_discovery_control, norm
 
 from spikeising.analysis import Analysis
-from spikeising.arrays import Floats
 from spikeising.edges.evidence import FALSE_DISCOVERY_RATE, pair_indices, pair_matrix
-from spikeising.errors import InputError
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
 
 _MUST_MATCH = ("bin_size", "transitions", "drive", "directed")
 

@@ -8,13 +8,13 @@ import neo
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spikeising import measures
 from spikeising.analysis import bin_recording
-from spikeising.errors import InputError
 from spikeising.io import read_recording
-from spikeising.progress import step
 from spikeising.result import Result
 from spikeising.settings import Settings
+from spikeising.support import measures
+from spikeising.support.errors import InputError
+from spikeising.support.progress import step
 
 
 def fit(

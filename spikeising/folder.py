@@ -10,10 +10,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from spikeising import storage
-from spikeising.errors import InputError
-from spikeising.interchange import write_graphml, write_mat
-from spikeising.output import staged, write_csv
+from spikeising.support import storage
+from spikeising.support.errors import InputError
+from spikeising.support.interchange import write_graphml, write_mat
+from spikeising.support.output import staged, write_csv
 
 
 class ResultFolder(ABC):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spikeising.arrays import Bools, Floats, Ints
+from spikeising.support.arrays import Bools, Floats, Ints
 
 TICKS_PER_SECOND = 10**9
 

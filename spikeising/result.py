@@ -11,9 +11,9 @@ import pandas as pd
 
 from spikeising import tables, wording
 from spikeising.analysis import Analysis
-from spikeising.dynamics import Samples
 from spikeising.folder import ResultFolder
-from spikeising.transitions import single_flips
+from spikeising.model.dynamics import Samples
+from spikeising.spins.transitions import single_flips
 
 
 class Result(Analysis, ResultFolder):

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from spikeising import storage
-from spikeising.errors import InputError
 from spikeising.result import Result
+from spikeising.support import storage
+from spikeising.support.errors import InputError
 from spikeising.synapses import SynapseResult
 
 _KINDS: dict[str, type] = {Result.KIND: Result, SynapseResult.KIND: SynapseResult}

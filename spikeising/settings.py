@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 CHOICES = {
     "estimator": ("drise", "drple"),

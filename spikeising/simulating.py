@@ -7,15 +7,15 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from spikeising.arrays import Floats, Ints
-from spikeising.dynamics import hidden_updates
 from spikeising.edges.evidence import pair_indices
-from spikeising.errors import InputError
 from spikeising.io import write_mea
 from spikeising.model import Model
-from spikeising.output import write_csv
-from spikeising.planted import one_update_per_bin, slow_drive, spike_times
+from spikeising.model.dynamics import hidden_updates
+from spikeising.model.planted import one_update_per_bin, slow_drive, spike_times
 from spikeising.spins import MAX_BINS
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
+from spikeising.support.output import write_csv
 
 MAX_SPINS = 10**9
 

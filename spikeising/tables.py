@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from spikeising.analysis import Analysis
-from spikeising.arrays import Floats
 from spikeising.edges.evidence import pair_matrix, pair_values
 from spikeising.edges.selection import STATUSES
+from spikeising.support.arrays import Floats
 
 
 def pairs(analysis: Analysis) -> pd.DataFrame:

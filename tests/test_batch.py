@@ -8,7 +8,7 @@ import pytest
 import spikeising as si
 from benchmarks import cases
 from spikeising.io import write_mea
-from spikeising.parallel import open_executor
+from spikeising.support.parallel import open_executor
 
 SMALL = {"units": "u[0-7]", "stop": 200}
 

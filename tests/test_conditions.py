@@ -6,8 +6,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import spikeising as si
-from spikeising import dynamics, planted
 from spikeising.conditions import compare
+from spikeising.model import dynamics, planted
 from spikeising.plots import plot_differences
 
 SAMPLE = Path(__file__).parents[1] / "sample_data" / "recording.h5"

@@ -8,9 +8,9 @@ import quantities as pq
 
 import spikeising as si
 from benchmarks import cases
-from spikeising.dynamics import hidden_updates
 from spikeising.estimators import solver
-from spikeising.planted import spike_times
+from spikeising.model.dynamics import hidden_updates
+from spikeising.model.planted import spike_times
 
 
 def trains_of(model, n_bins=30_000, drive=None, seed=0):

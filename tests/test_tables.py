@@ -10,8 +10,8 @@ from scipy.io import loadmat
 
 import spikeising as si
 from spikeising import tables
-from spikeising.interchange import write_graphml, write_mat
-from spikeising.output import write_csv
+from spikeising.support.interchange import write_graphml, write_mat
+from spikeising.support.output import write_csv
 
 SAMPLE = Path(__file__).parents[1] / "sample_data" / "recording.h5"
 NAMES = ("<script>", "=1+1", "$x^$", "Zelle-ä 7", "a\x07", r"a\x07", "two\r\nlines", "\x00")

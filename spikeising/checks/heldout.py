@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spikeising.arrays import Bools, Floats, Ints
 from spikeising.checks.scores import Comparison, between_units
 from spikeising.drive.stimulus import trials_by_condition
-from spikeising.moments import correlations, from_means
 from spikeising.network import Data, Network, infer_network
 from spikeising.network.refit import fit_rivals, refit_edges
 from spikeising.network.regression import Group
 from spikeising.settings import Settings
+from spikeising.spins.moments import correlations, from_means
+from spikeising.support.arrays import Bools, Floats, Ints
 
 BLOCKS_PER_HALF = 20
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising.arrays import Floats
+from spikeising.support.arrays import Floats
 
 
 @dataclass(frozen=True)

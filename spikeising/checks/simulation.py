@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from spikeising.arrays import Floats, Ints
 from spikeising.checks.scores import Comparison, between_units
-from spikeising.dynamics import hidden_updates
 from spikeising.model import Model
-from spikeising.moments import correlations
+from spikeising.model.dynamics import hidden_updates
 from spikeising.spins import Spins
+from spikeising.spins.moments import correlations
+from spikeising.support.arrays import Floats, Ints
 
 _MOST_SPINS = 12_000_000
 _STRETCH = 500

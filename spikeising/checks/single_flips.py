@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from spikeising.arrays import Floats, Ints
 from spikeising.checks.scores import Comparison
-from spikeising.moments import correlations
 from spikeising.spins import Spins
+from spikeising.spins.moments import correlations
+from spikeising.support.arrays import Floats, Ints
 
 _UPDATES_PER_SAMPLE = 20
 

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from spikeising.arrays import Ints
 from spikeising.drive.stimulus import condition_of
 from spikeising.network import Data, infer_network
-from spikeising.progress import step
 from spikeising.settings import Settings
 from spikeising.spins import Spins, from_active_bins
+from spikeising.support.arrays import Ints
+from spikeising.support.progress import step
 
 BLOCK_SECONDS = 10.0
 _LEAST_BLOCKS = 20

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from spikeising.arrays import Floats
 from spikeising.checks.scores import Comparison
 from spikeising.checks.simulation import Simulated, check_simulation, replayed
 from spikeising.checks.single_flips import check_single_flips
 from spikeising.model import Model
 from spikeising.network.refit import fit_rivals
 from spikeising.network.regression import Group, Regression
-from spikeising.transitions import single_flip_rows
+from spikeising.spins.transitions import single_flip_rows
+from spikeising.support.arrays import Floats
 
 
 class Whole(NamedTuple):
@@ -83,10 +83,11 @@ def fit_whole(regression: Regression, weights: Floats, seed: int) -> Whole:
 
 def _constant_intercept(log_odds: Floats, inputs: Floats) -> Floats:
     """The intercept that, in place of the drive, leaves each unit as active on average."""
-    wanted = _mean_log_odds(log_odds)
-    intercept = wanted - inputs.mean(axis=0, dtype=float)
+    # NumPy sums much faster along rows.
+    wanted, inputs = _mean_log_odds(log_odds.T.copy()), inputs.T.copy()
+    intercept = wanted - inputs.mean(axis=1)
     for _ in range(100):
-        miss = wanted - _mean_log_odds(inputs + intercept.astype(np.float32))
+        miss = wanted - _mean_log_odds(inputs + intercept[:, None].astype(np.float32))
         intercept += miss
         if np.abs(miss).max() < 1e-4:
             break
@@ -94,4 +95,4 @@ def _constant_intercept(log_odds: Floats, inputs: Floats) -> Floats:
 
 
 def _mean_log_odds(log_odds: Floats) -> Floats:
-    return logit((1 / (1 + np.exp(-log_odds))).mean(axis=0, dtype=float).clip(1e-9, 1 - 1e-9))
+    return logit((1 / (1 + np.exp(-log_odds))).mean(axis=1).astype(float).clip(1e-9, 1 - 1e-9))

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from spikeising.cli import batch, export, fit, info, paper, simulate, synapses
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 app = typer.Typer(
     help="Which neurons in a recording are coupled, and how far to trust that.",

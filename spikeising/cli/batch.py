@@ -34,8 +34,8 @@ def batch(
 ) -> None:
     """Fit many recordings, wells or bin widths, and compare them. Run it again to resume."""
     from spikeising.batch import fit_batch
-    from spikeising.parallel import open_executor
-    from spikeising.progress import show_progress
+    from spikeising.support.parallel import open_executor
+    from spikeising.support.progress import show_progress
 
     with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
         table = fit_batch(

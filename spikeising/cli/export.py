@@ -8,7 +8,7 @@ import typer
 
 from spikeising.cli import options
 from spikeising.cli.printing import print_rows
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 
 def export(
@@ -28,9 +28,9 @@ def export(
 ) -> None:
     """Write a saved result's tables, report and figures again, with the numbers behind them."""
     from spikeising import wording
-    from spikeising.output import require_formats, require_writable, staged
-    from spikeising.progress import show_progress, step
     from spikeising.saved import load_result
+    from spikeising.support.output import require_formats, require_writable, staged
+    from spikeising.support.progress import show_progress, step
 
     suffixes = [suffix.strip().lower() for suffix in formats.split(",")]
     require_formats(suffixes)

@@ -36,14 +36,14 @@ def fit(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find which units are coupled, check the network, and write tables, figures and a report."""
-    from spikeising.output import default_folder, require_writable
+    from spikeising.support.output import default_folder, require_writable
 
     folder = output or default_folder(recording)
     require_writable(folder, overwrite, recording)
 
     from spikeising import fitting, wording
-    from spikeising.parallel import open_executor
-    from spikeising.progress import show_progress, step
+    from spikeising.support.parallel import open_executor
+    from spikeising.support.progress import show_progress, step
 
     with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
         result = fitting.fit(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from spikeising.cli.reading import with_reading_options
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -169,10 +169,10 @@ def retina(
     overwrite: Overwrite = False,
 ) -> None:
     """Figures 2, 3, S3 and S4: the paper's neural analysis, next to the default one."""
-    from spikeising.output import require_writable
     from spikeising.paper.retina import CAVEAT, analyse
     from spikeising.paper.retina_figures import write
-    from spikeising.progress import show_progress
+    from spikeising.support.output import require_writable
+    from spikeising.support.progress import show_progress
 
     require_writable(output, overwrite, recording)
     with show_progress():
@@ -191,8 +191,8 @@ def _run(
     threads: int | None,
     overwrite: bool,
 ) -> None:
-    from spikeising.parallel import open_executor
-    from spikeising.progress import show_progress
+    from spikeising.support.parallel import open_executor
+    from spikeising.support.progress import show_progress
 
     with show_progress(), open_executor(scheduler, threads) as executor:
         table, summary = experiment(points, protocol, executor, output, overwrite)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from spikeising import measures
 from spikeising.cli import options
 from spikeising.cli.printing import print_rows
-from spikeising.errors import InputError
+from spikeising.support import measures
+from spikeising.support.errors import InputError
 
 _PLANTED = "The planted network"
 
@@ -41,9 +41,9 @@ def simulate(
     """Make a recording from a planted network or a saved result, with its truth."""
     import numpy as np
 
-    from spikeising.output import staged
-    from spikeising.planted import planted_model
+    from spikeising.model.planted import planted_model
     from spikeising.simulating import simulate_spins, truth_path, write_simulation
+    from spikeising.support.output import staged
 
     for path in (output, truth_path(output)):
         if path.exists() and not overwrite:

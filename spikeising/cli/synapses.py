@@ -22,12 +22,12 @@ def synapses(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find directed millisecond couplings, and draw the correlogram of each."""
-    from spikeising.output import default_folder, require_writable
+    from spikeising.support.output import default_folder, require_writable
 
     folder = output or default_folder(recording, "synapses")
     require_writable(folder, overwrite, recording)
 
-    from spikeising.progress import show_progress, step
+    from spikeising.support.progress import show_progress, step
     from spikeising.synapses import find_synapses, wording
 
     with show_progress():

@@ -8,10 +8,10 @@ flip that is being predicted.
 import numpy as np
 from scipy import sparse
 
-from spikeising.arrays import Bools, Floats, Ints
 from spikeising.drive import bursts, slow
 from spikeising.drive.stimulus import N_RESPONSES, Stimulus
 from spikeising.spins import Spins
+from spikeising.support.arrays import Bools, Floats, Ints
 
 STARTING_BURST = slice(0, bursts.N_SHAPES)
 PREDICTED_BURST = slice(STARTING_BURST.stop, STARTING_BURST.stop + bursts.N_SHAPES)

@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-from spikeising.arrays import Floats, Ints
 from spikeising.estimators.lanes import LANES
+from spikeising.support.arrays import Floats, Ints
 
 N_SHAPES = 3
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spikeising.arrays import Floats
-from spikeising.errors import InputError
 from spikeising.recording import TICKS_PER_SECOND
 from spikeising.spins import Bins
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
 
 _SLACK_SAMPLES = 2
 

@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 from scipy.linalg import eigh
 
-from spikeising.arrays import Floats, Ints
 from spikeising.estimators.lanes import load, single, sqrt, store
 from spikeising.spins import Spins
+from spikeising.support.arrays import Floats, Ints
 
 TIME_CONSTANTS = (3.0, 12.0, 50.0)
 N_COMPONENTS = 3

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
 
-from spikeising.arrays import Floats, Ints
-from spikeising.errors import InputError
 from spikeising.spins import MIN_TRANSITIONS, Bins
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
 
 MIN_REPEATS = 10
 SMOOTHINGS = (0.0, 1.0, 3.0)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from spikeising.arrays import Floats
 from spikeising.edges.mixture import log_density
 from spikeising.model import LOG_ODDS_PER_COUPLING
+from spikeising.support.arrays import Floats
 
 _TAIL_DEGREES = 3
 _POINTS = np.linspace(-1, 1, 41)

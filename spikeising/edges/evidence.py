@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import false_discovery_control
 
-from spikeising.arrays import Bools, Floats, Ints
 from spikeising.edges.leak import allow_for_leak
+from spikeising.support.arrays import Bools, Floats, Ints
 
 FALSE_DISCOVERY_RATE = 0.05
 _HALF_INTERVAL = float(ndtri(0.975))

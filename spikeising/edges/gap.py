@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from spikeising.arrays import Floats
 from spikeising.edges.evidence import FALSE_DISCOVERY_RATE
+from spikeising.support.arrays import Floats
 
 _PUBLISHED_BINS = 600
 _NEIGHBOURS = 30

@@ -8,8 +8,8 @@ bulk of the pairs spreads beyond its sampling error. Where there is no drive, no
 
 import numpy as np
 
-from spikeising.arrays import Floats
 from spikeising.edges.mixture import log_density
+from spikeising.support.arrays import Floats
 
 _LEAKS = np.append(0, np.geomspace(0.005, 1, 47))
 # A few pairs cannot tell a large leak from real edges, so one over a half needs the word of many.

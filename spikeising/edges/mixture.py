@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spikeising.arrays import Floats
+from spikeising.support.arrays import Floats
 
 _UNCOUPLED_SHARE = 0.8
 _COUPLING_VARIANCE = 0.25**2

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising.arrays import Bools, Ints
 from spikeising.edges.evidence import Evidence
 from spikeising.edges.gap import clear_gap, first_gap
+from spikeising.support.arrays import Bools, Ints
 
 STATUSES = ("none", "edge", "undetermined", "opposed", "duplicate")
 UNDETERMINED_BEYOND = 0.2

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from spikeising.arrays import Floats
+from spikeising.support.arrays import Floats
 
 _SEGMENT = 256
 

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from spikeising.arrays import Bools, Ints
-from spikeising.errors import InputError
 from spikeising.estimators.losses import DYNAMIC, EQUILIBRIUM, Loss, choose_loss, l1_weight
 from spikeising.estimators.problem import Design, Targets, lane_groups, ungroup
 from spikeising.estimators.solver import Penalty, Solution, independent_start, solve
 from spikeising.estimators.states import as_activity, as_counts, as_sparse, merge_states
 from spikeising.model import Model
-from spikeising.parallel import thread_map
+from spikeising.support.arrays import Bools, Ints
+from spikeising.support.errors import InputError
+from spikeising.support.parallel import thread_map
 
 # In standard errors. Known updates reproduce published digits; a recording needs fewer.
 _TOLERANCE, _RECORDING_TOLERANCE = 1e-6, 1e-5

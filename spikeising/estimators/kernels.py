@@ -16,7 +16,6 @@ Coefficients are ordered: sparse columns, shared covariates, own covariates, log
 import numpy as np
 from numba import njit
 
-from spikeising.arrays import Floats, Ints
 from spikeising.estimators.lanes import (
     LANES,
     add,
@@ -30,6 +29,7 @@ from spikeising.estimators.lanes import (
     store,
 )
 from spikeising.estimators.problem import RUN, Design, Targets
+from spikeising.support.arrays import Floats, Ints
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
@@ -44,11 +44,10 @@ _SPARSE_RUN = 8192
 
 @njit(inline="always")
 def _fill_log_odds(
-    design: Design, own: Floats, coefficients: Floats, rows: range, run: Floats
+    design: Design, own: Floats, coefficients: Floats, dense: Floats, rows: range, run: Floats
 ) -> None:
-    """Covariates are noisy anyway and work in float32. The rest is in float64."""
+    """Covariates are noisy anyway, and take their coefficients in float32, from `dense`."""
     n_sparse, n_shared = len(design.column_starts) - 1, design.shared.shape[1]
-    dense = coefficients[n_sparse:].astype(np.float32)
     for row in rows:
         shared, individual = single(0.0), single(0.0)
         for k in range(1, n_shared):
@@ -84,9 +83,11 @@ def gradient(
     rate = exp(load(coefficients, last))
     # Short loops over a run of rows overlap in the processor, where one long loop would not.
     run = np.empty((RUN, LANES))
+    dense = coefficients[len(design.column_starts) - 1 : -1].astype(np.float32)
+    sums = np.zeros_like(dense)
     for first in range(0, len(log_odds), RUN):
         rows = range(first, min(first + RUN, len(log_odds)))
-        _fill_log_odds(design, own, coefficients, rows, run)
+        _fill_log_odds(design, own, coefficients, dense, rows, run)
         for row in rows:
             store(log_odds, row, load(run, row - first))
             store(run, row - first, exp(load(run, row - first) * (load(targets.signs, row) * 0.5)))
@@ -100,15 +101,15 @@ def gradient(
             add(total, n_sparse, slope)
         for entry in range(design.row_starts[first], design.row_starts[rows.stop]):
             add(total, design.columns[entry], load(run, design.places[entry]))
-        dense = np.zeros((last - n_sparse, LANES), np.float32)
         for row in rows:
             short_slope = single(load(run, row - first))
             for k in range(1, n_shared):
-                add(dense, k, short_slope * design.shared[row, k])
+                add(sums, k, short_slope * design.shared[row, k])
             for k in range(own.shape[1]):
-                add(dense, n_shared + k, short_slope * load(own, (row, k)))
+                add(sums, n_shared + k, short_slope * load(own, (row, k)))
         for k in range(1, len(dense)):
-            add(total, n_sparse + k, load(dense, k))
+            add(total, n_sparse + k, load(sums, k))
+            store(sums, k, 0.0)
     return total
 
 
@@ -283,9 +284,10 @@ def predict(design: Design, own: Floats, coefficients: Floats) -> Floats:
     """The log-odds of +1 after an update, (rows, LANES)."""
     log_odds = np.empty((len(own), LANES), np.float32)
     run = np.empty((RUN, LANES))
+    dense = coefficients[len(design.column_starts) - 1 : -1].astype(np.float32)
     for first in range(0, len(own), RUN):
         rows = range(first, min(first + RUN, len(own)))
-        _fill_log_odds(design, own, coefficients, rows, run)
+        _fill_log_odds(design, own, coefficients, dense, rows, run)
         for row in rows:
             store(log_odds, row, load(run, row - first))
     return log_odds

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spikeising.arrays import Floats
-from spikeising.errors import InputError
 from spikeising.model import LOG_ODDS_PER_COUPLING
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
 
 
 class Loss(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from spikeising.arrays import Floats, Ints
 from spikeising.estimators.lanes import LANES, add, load
+from spikeising.support.arrays import Floats, Ints
 
 RUN = 64
 """The gradient takes this many rows at a time."""

@@ -11,7 +11,7 @@ by coordinate descent, which finds the zeros, in turn with conjugate gradients a
 import numpy as np
 from numba import njit
 
-from spikeising.arrays import Bools, Floats, Ints
+from spikeising.support.arrays import Bools, Floats, Ints
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 

@@ -11,19 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spikeising.arrays import Bools, Floats
 from spikeising.estimators import kernels
 from spikeising.estimators.lanes import LANES
 from spikeising.estimators.problem import Design, Targets
 from spikeising.estimators.quadratic import learn_from_step, newton_step
-from spikeising.parallel import stop_if_cancelled
+from spikeising.support.arrays import Bools, Floats
+from spikeising.support.parallel import stop_if_cancelled
 
 MAX_STEPS = 300
 _LONGEST_STEP = 2.5
 _NEAR = 3.0
+_CAUTION = 0.25
 _COSTLY_CURVATURE = 4
 _STALE_DISTANCE = 1.0
-_STALE_STEPS = 8
+_STALE_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def solve(
     anchor, age, patience = point, 0, design.steps_per_curvature
     reach, accepted = np.ones(LANES), np.ones(LANES, dtype=bool)
     diagonal, weights = np.zeros(start.shape), np.ones(start.shape)
-    curvature = None
+    curvature, moving = None, bool(penalty.free[:n_sparse].any())
     for _ in range(MAX_STEPS):
         stop_if_cancelled()
         l1 = penalty.l1(targets.totals.sum(axis=0) * np.exp(point[-1]))
@@ -97,14 +98,14 @@ def solve(
         far, moved = violation > _NEAR, _distance(point - anchor, diagonal, n_sparse)
         stale = age >= patience + _STALE_STEPS or (far & (moved > _STALE_DISTANCE)).any()
         if curvature is None or (stale and age >= patience):
-            exact = curvature is not None or patience < _COSTLY_CURVATURE
-            caution = np.where(far, 0.5, 0.0)[None]
+            exact = moving and (curvature is not None or patience < _COSTLY_CURVATURE)
+            caution = np.where(far, _CAUTION, 0.0)[None]
             if not accepted.all():
                 gradient_at(point)  # A refused step has left its log-odds behind.
             curvature, information = kernels.curvature(
                 design, targets, log_odds, point[-1:], caution, screening, exact
             )
-            if not exact:
+            if moving and not exact:
                 _guess_pairs(curvature, n_sparse)
             np.einsum("lkk->kl", curvature)[:] += ridge
             diagonal = np.einsum("lkk->kl", curvature).copy()

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from spikeising.arrays import Bools, Floats, Ints
-from spikeising.errors import InputError
+from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.errors import InputError
 
 MAX_UNITS = 4000
 
@@ -37,10 +37,11 @@ def merge_states(active: Bools) -> tuple[Bools, Ints]:
 
     They are ordered by their number of active units, which makes the kernels' branches predictable.
     """
-    packed = np.packbits(active, axis=1)
-    words = np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view("u8")
+    padded = np.zeros((len(active), active.shape[1] + -active.shape[1] % 64), dtype=bool)
+    padded[:, : active.shape[1]] = active
+    words = np.packbits(padded).view("u8").reshape(len(active), -1)
     order = np.lexsort([*words.T, np.bitwise_count(words).sum(axis=1, dtype=np.uint16)])
-    is_first = np.append(True, (words[order[1:]] != words[order[:-1]]).any(axis=1))
+    is_first = np.append(True, np.diff(words.take(order, axis=0), axis=0).any(axis=1))
     place = np.empty(len(active), dtype=np.intp)
     place[order] = np.cumsum(is_first) - 1
     return active[order[is_first]], place
@@ -52,4 +53,6 @@ def as_sparse(active: Bools) -> sparse.csr_array:
     entries = np.flatnonzero(active)
     row_starts = np.searchsorted(entries, np.arange(n_rows + 1) * n_units)
     ones = np.ones(len(entries), dtype=bool)
-    return sparse.csr_array((ones, entries % n_units, row_starts), shape=active.shape)
+    matrix = sparse.csr_array((ones, entries % n_units, row_starts), shape=active.shape)
+    matrix.has_sorted_indices = True
+    return matrix

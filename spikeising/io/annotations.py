@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spikeising.arrays import Floats
-from spikeising.errors import InputError
 from spikeising.io import intervals
 from spikeising.io.contents import Contents, Train, text
 from spikeising.recording import TICKS_PER_SECOND
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
 
 _ALIASES = {
     "quality": ("quality", "cluster_group", "KSLabel", "ks_label", "kilosort2_label"),

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spikeising import measures
-from spikeising.errors import InputError
 from spikeising.io import limits
 from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
 from spikeising.recording import TICKS_PER_SECOND, to_ticks
+from spikeising.support import measures
+from spikeising.support.errors import InputError
 
 _MOST_IN_A_BIN = 1000
 _USUAL_BIN = 0.02

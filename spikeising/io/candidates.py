@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from spikeising.errors import InputError
 from spikeising.io.contents import listing
 from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from spikeising.arrays import Ints
 from spikeising.io import intervals, limits
 from spikeising.io.contents import Train
+from spikeising.support.arrays import Ints
 
 
 def common_time(trains: list[Train], bounds: Ints) -> tuple[Ints, list[str]]:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spikeising.arrays import Floats
 from spikeising.recording import Source
+from spikeising.support.arrays import Floats
 
 
 @dataclass(frozen=True)

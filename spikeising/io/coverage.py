@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spikeising.arrays import Bools, Ints
 from spikeising.io import intervals
 from spikeising.io.contents import Contents, Train, counted, listing
 from spikeising.recording import TICKS_PER_SECOND as SECOND
+from spikeising.support.arrays import Bools, Ints
 
 _ENOUGH_INTERVALS = 50  # to judge a silence by
 _PAUSE_RATIO = 5  # of the shortest pause to the longest other silence

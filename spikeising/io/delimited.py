@@ -8,8 +8,8 @@ from pathlib import Path
 
 import charset_normalizer
 
-from spikeising.errors import InputError
 from spikeising.io import limits
+from spikeising.support.errors import InputError
 
 # "#," heads a column of row numbers, and "#N/A" and "#REF!" are a spreadsheet's errors.
 _COMMENT = re.compile(r"\s*(?:#(?![,;]|N/A|[A-Z/0]+[!?])|%|//)")

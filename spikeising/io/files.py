@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.io import limits
+from spikeising.support.errors import InputError
 
 
 def first_bytes(path: Path, count: int = 4096) -> bytes:

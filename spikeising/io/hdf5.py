@@ -8,9 +8,9 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from spikeising.errors import InputError
 from spikeising.io import limits
 from spikeising.io.contents import natural, text
+from spikeising.support.errors import InputError
 
 _BEST_COMPRESSION = 2000  # deflate reaches about 1,000
 

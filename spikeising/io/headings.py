@@ -2,7 +2,7 @@
 
 import re
 
-from spikeising import measures
+from spikeising.support import measures
 
 _SAMPLES = {"sample", "samples", "tick", "ticks", "frame", "frames"}
 _BRACKETS = re.compile(r"[(\[].*?[)\]]")

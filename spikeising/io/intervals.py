@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spikeising.arrays import Bools, Ints
 from spikeising.io import limits
 from spikeising.recording import to_ticks
+from spikeising.support.arrays import Bools, Ints
 
 
 def ticks(seconds: ArrayLike) -> Ints:

@@ -1,6 +1,6 @@
 """Limits on input, well above real use. Each is checked before the memory is taken."""
 
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 UNITS = 250_000
 TRAINS = 2_000_000  # units times trials, and arrays in one file

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import quantities as pq
 
-from spikeising.arrays import Floats, Ints
 from spikeising.io.annotations import annotated_train, of_segments
 from spikeising.io.contents import Contents, Train, as_float64, text
 from spikeising.io.schedule import epoch_table
 from spikeising.recording import TICKS_PER_SECOND, Source
+from spikeising.support.arrays import Floats, Ints
 
 
 def from_segments(segments: list[neo.Segment]) -> Contents:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spikeising.arrays import Floats, Ints
-from spikeising.errors import InputError
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
 
 _GAPS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "–", "—"]
 _SPACERS = " '’"

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising.errors import InputError
 from spikeising.io.annotations import annotated_train, name_the_nameless
 from spikeising.io.binned import looks_binned
 from spikeising.io.contents import Contents, Train, text
@@ -17,6 +16,7 @@ from spikeising.io.spike_list import is_spike_list, read_spike_list, roles
 from spikeising.io.tree import leaves
 from spikeising.io.tree.search import find_trains
 from spikeising.recording import Source
+from spikeising.support.errors import InputError
 
 
 def read_object(source: Any, options: ReadOptions) -> Contents:

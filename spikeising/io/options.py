@@ -5,7 +5,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 
 def _option(metavar: str, text: str) -> Any:

@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import Any
 
-from spikeising.errors import InputError
 from spikeising.io.contents import Contents
 from spikeising.io.options import ReadOptions
 from spikeising.io.reading import naming, read_contents, select, to_recording
 from spikeising.recording import TICKS_PER_SECOND
+from spikeising.support.errors import InputError
 
 
 def describe(source: Any, **options: Any) -> dict[str, Any]:

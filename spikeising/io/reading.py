@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spikeising.arrays import Floats, Ints
-from spikeising.errors import InputError
 from spikeising.io import binned, clock, intervals, limits, selection
 from spikeising.io.contents import Contents, Train, counted, listing
 from spikeising.io.coverage import Coverage, find_coverage, observed_within, with_dropouts
@@ -20,6 +18,8 @@ from spikeising.io.options import ReadOptions
 from spikeising.io.segments import join_segments
 from spikeising.io.spans import choose_spans
 from spikeising.recording import Recording, Units
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
 
 if TYPE_CHECKING:
     import neo

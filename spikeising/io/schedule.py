@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising.arrays import Floats, Ints
-from spikeising.errors import InputError
 from spikeising.io import headings, intervals
 from spikeising.io.contents import listing, text
 from spikeising.io.sheet import Sheet
 from spikeising.recording import TICKS_PER_SECOND as SECOND
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
 
 _OF = r"(?:(?:trial|epoch|stim|stimulus|repeat|time|t) )?"
 _ROLES = {

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from spikeising.arrays import Floats
 from spikeising.io.contents import Contents, Train
+from spikeising.support.arrays import Floats
 
 
 def join_segments(contents: Contents) -> Contents:

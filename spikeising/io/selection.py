@@ -7,8 +7,8 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from spikeising.errors import InputError
 from spikeising.io.contents import Contents, counted, listing, text
+from spikeising.support.errors import InputError
 
 _NOISE = {"noise", "artefact", "artifact"}
 _GOOD = {"good", "sua", "single", "single unit", "single-unit", "sorted"}

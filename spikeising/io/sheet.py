@@ -11,10 +11,10 @@ import numpy as np
 from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
-from spikeising import measures
-from spikeising.arrays import Floats, Ints
-from spikeising.errors import InputError
 from spikeising.io import delimited, numerals
+from spikeising.support import measures
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
 
 _MARGIN = 200  # rows or columns that may surround the table
 _TOTAL = re.compile(r"(grand )?(total|sum|mean|average|count)\b", re.IGNORECASE)

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising import measures
-from spikeising.arrays import Ints
-from spikeising.errors import InputError
 from spikeising.io import intervals, limits
 from spikeising.io.common_time import common_time
 from spikeising.io.contents import Contents, counted
@@ -15,6 +12,9 @@ from spikeising.io.options import ReadOptions
 from spikeising.io.schedule import Schedule, read_schedule
 from spikeising.recording import TICKS_PER_SECOND as SECOND
 from spikeising.recording import Spans
+from spikeising.support import measures
+from spikeising.support.arrays import Ints
+from spikeising.support.errors import InputError
 
 _FEWEST_IMPLIED_REPEATS = 10
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spikeising.errors import InputError
 from spikeising.io import headings, limits
 from spikeising.io.contents import Contents, Train, natural, text
+from spikeising.support.errors import InputError
 
 _ID = r"s?(?:id|index|indices|idx|ind|no|nr|num|number|name|label|class|seg)?s?"
 _SPIKE = r"(?:all)?(?:spike|spk)?s?"

@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spikeising.arrays import Bools, Floats, Ints
 from spikeising.drive import Drive
 from spikeising.edges.evidence import Evidence, pair_values, weigh_pairs
 from spikeising.edges.selection import Selection, select_edges
 from spikeising.edges.serial import inflation
 from spikeising.model import LOG_ODDS_PER_COUPLING
-from spikeising.moments import correlations
 from spikeising.network.inputs import estimate_inputs
 from spikeising.network.regression import TOLERANCE, Regression
-from spikeising.parallel import serial_blas
 from spikeising.settings import Settings
 from spikeising.spins import Spins
+from spikeising.spins.moments import correlations
+from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.parallel import serial_blas
 
 
 @dataclass(frozen=True)

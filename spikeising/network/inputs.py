@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from spikeising.arrays import Floats, Ints
 from spikeising.edges.common import locate_common
 from spikeising.edges.serial import spectra
 from spikeising.estimators import kernels
@@ -14,6 +13,7 @@ from spikeising.estimators.lanes import LANES
 from spikeising.estimators.losses import DYNAMIC, l1_weight
 from spikeising.network.regression import COUPLING_RIDGE, Common, Group
 from spikeising.settings import Settings
+from spikeising.support.arrays import Floats, Ints
 
 
 class Inputs(NamedTuple):

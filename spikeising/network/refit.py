@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spikeising.arrays import Floats
 from spikeising.edges.evidence import pair_matrix
 from spikeising.network import Network
 from spikeising.network.regression import Common, Group, Regression
+from spikeising.support.arrays import Floats
 
 
 class _Refitted(NamedTuple):

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from spikeising.arrays import Bools, Floats, Ints
 from spikeising.drive import PREDICTED_BURST, STARTING_BURST, Drive
 from spikeising.estimators import kernels
 from spikeising.estimators.problem import Design, Targets, lane_groups, ungroup
 from spikeising.estimators.solver import Penalty, Solution, independent_start, solve
-from spikeising.parallel import count_cores, thread_map
 from spikeising.spins import Spins
-from spikeising.transitions import count_flips, outcomes
+from spikeising.spins.transitions import count_flips, outcomes
+from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.parallel import count_cores, thread_map
 
-TOLERANCE = 0.01
+TOLERANCE = 0.03
 """The optimality violation at which a fit stops, in standard errors."""
 
 COUPLING_RIDGE = 1 / 2.0**2

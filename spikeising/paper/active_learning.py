@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spikeising.errors import InputError
-from spikeising.output import staged
 from spikeising.paper.figures import m_star_chart, write
 from spikeising.paper.graphs import Graph
 from spikeising.paper.penalties import paper_penalty
 from spikeising.paper.search import Point, Protocol
 from spikeising.paper.sweep import sweep
+from spikeising.support.errors import InputError
+from spikeising.support.output import staged
 
 FULL = (1.5, 1.8, 2.1, 2.4, 2.7), 3
 QUICK = (1.0, 1.5), 1

@@ -2,9 +2,9 @@
 
 from math import exp, log
 
-from spikeising.errors import InputError
 from spikeising.estimators.losses import DYNAMIC, choose_loss
 from spikeising.paper.graphs import ALPHA
+from spikeising.support.errors import InputError
 
 
 def sample_bound(

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from scipy.stats import gmean
 
 from spikeising.estimators.losses import DYNAMIC, EQUILIBRIUM
-from spikeising.output import write_csv
 from spikeising.plots.basic import legend, plain_log_ticks
 from spikeising.plots.charts import Chart, save_charts
 from spikeising.plots.style import DOUBLE_COLUMN, OKABE_ITO, SINGLE_COLUMN, axes, literal, say_empty
+from spikeising.support.output import write_csv
 
 _LOSSES = DYNAMIC | EQUILIBRIUM
 _REGIMES = {

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import networkx as nx
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.model import Model
+from spikeising.support.errors import InputError
 
 ALPHA = 0.4
 """The size of the weak couplings."""

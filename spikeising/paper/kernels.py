@@ -8,7 +8,7 @@ exact, and it passes over the long waits of a cold model at once.
 import numpy as np
 from numba import njit
 
-from spikeising.arrays import Floats, Ints
+from spikeising.support.arrays import Floats, Ints
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from spikeising.arrays import Floats, Ints
-from spikeising.errors import InputError
 from spikeising.model import Model
 from spikeising.paper.states import Tally, all_states
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
 
 Oracle = Callable[[Ints], tuple[Ints, Ints]]
 """From starting spins, (queries, units), to the updated units (from 0) and the spins afterwards."""

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from spikeising.errors import InputError
-from spikeising.output import staged
 from spikeising.paper.figures import m_star_chart, write
 from spikeising.paper.graphs import Graph
 from spikeising.paper.penalties import paper_penalty
 from spikeising.paper.search import Point, Protocol, estimators_of
 from spikeising.paper.sweep import sweep
+from spikeising.support.errors import InputError
+from spikeising.support.output import staged
 
 REGIMES = ("T", "M")
 TOPOLOGIES = ("lattice-ferro", "lattice-glass", "regular-ferro", "regular-glass")

@@ -11,14 +11,14 @@ from scipy.special import expit
 from spikeising.checks.scores import Comparison
 from spikeising.checks.single_flips import check_single_flips
 from spikeising.edges.evidence import pair_values
-from spikeising.errors import InputError
 from spikeising.estimators.constant_fields import fit_equilibrium, fit_samples
 from spikeising.fitting import fit
 from spikeising.io import read_recording
 from spikeising.model import Model
 from spikeising.recording import Recording
 from spikeising.result import Result
-from spikeising.transitions import single_flip_rows
+from spikeising.spins.transitions import single_flip_rows
+from spikeising.support.errors import InputError
 
 CAVEAT = (
     "This is the paper's analysis, not its figures: the paper used a recording under a natural "

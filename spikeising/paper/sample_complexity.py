@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from spikeising.errors import InputError
-from spikeising.output import staged
 from spikeising.paper.figures import m_star_chart, write
 from spikeising.paper.graphs import Graph
 from spikeising.paper.penalties import paper_penalty
 from spikeising.paper.search import Point, Protocol, estimators_of
 from spikeising.paper.sweep import sweep
+from spikeising.support.errors import InputError
+from spikeising.support.output import staged
 
 REGIMES = ("T", "M", "iid")
 QUICK_TOPOLOGIES = ("lattice-ferro", "regular-ferro")

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, softmax
 
-from spikeising.arrays import Floats, Ints
-from spikeising.errors import InputError
 from spikeising.model import Model
 from spikeising.paper import kernels
 from spikeising.paper.states import Tally, all_states, state_numbers
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
 
 RULES: dict[str, Callable[[Floats], Floats]] = {
     "glauber": lambda alignment: expit(-2 * alignment),

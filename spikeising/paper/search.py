@@ -9,13 +9,13 @@ from math import ceil, inf, log, sqrt
 
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.estimators.constant_fields import ConvergenceWarning, fit_equilibrium
 from spikeising.model import Model
 from spikeising.paper.graphs import ALPHA, Graph
 from spikeising.paper.learner import learn_actively
 from spikeising.paper.sampling import Sampler, check_rule
-from spikeising.parallel import serial_blas
+from spikeising.support.errors import InputError
+from spikeising.support.parallel import serial_blas
 
 ESTIMATORS = {
     "T": ("drise", "drple"),

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spikeising.arrays import Ints
-from spikeising.errors import InputError
 from spikeising.estimators.constant_fields import fit_samples
 from spikeising.model import Model
+from spikeising.support.arrays import Ints
+from spikeising.support.errors import InputError
 
 MAX_UNITS = 20
 

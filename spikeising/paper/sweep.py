@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from spikeising.errors import InputError
-from spikeising.output import require_writable, staged, write_csv
 from spikeising.paper.search import Point, Protocol, find_m_star
-from spikeising.progress import step
+from spikeising.support.errors import InputError
+from spikeising.support.output import require_writable, staged, write_csv
+from spikeising.support.progress import step
 
 JOURNAL = "sweep.json"
 

@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from spikeising.analysis import Analysis
-from spikeising.errors import InputError
 from spikeising.plots import basic
 from spikeising.plots.style import FAINT, MUTED
 from spikeising.recording import TICKS_PER_SECOND
+from spikeising.support.errors import InputError
 
 _RASTER_BINS, _RASTER_TICKS = 1000, 20_000
 

@@ -8,7 +8,6 @@ from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
-from spikeising.arrays import Floats, Ints
 from spikeising.plots.style import (
     DIVERGING,
     FAINT,
@@ -19,6 +18,7 @@ from spikeising.plots.style import (
     literal,
     room,
 )
+from spikeising.support.arrays import Floats, Ints
 
 _MOST_CELLS = 400
 _FINEST_GRID = 500

@@ -12,10 +12,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spikeising.output import require_formats, write_csv
 from spikeising.plots.style import SINGLE_COLUMN, journal_style
+from spikeising.support.output import require_formats, write_csv
 
-_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_SAVING: dict[str, Any] = {
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
+}
 
 
 @contextmanager
@@ -71,7 +75,7 @@ def encode(figure: Figure, suffix: str) -> bytes:
     """The figure as a PDF, SVG or PNG file with editable text."""
     file = io.BytesIO()
     with _styled():
-        figure.savefig(file, format=suffix, metadata=_UNDATED.get(suffix))
+        figure.savefig(file, format=suffix, **_SAVING.get(suffix, {}))
     return file.getvalue()
 
 

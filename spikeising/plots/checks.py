@@ -6,11 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from spikeising.analysis import Analysis
-from spikeising.arrays import Floats
 from spikeising.checks.scores import Comparison
 from spikeising.edges.evidence import pair_indices, pair_values
 from spikeising.plots import basic
 from spikeising.plots.style import ACCENT, BASELINE, INK, MUTED, axes
+from spikeising.support.arrays import Floats
 
 
 def plot_heldout_gain(result: Analysis, *, ax: Axes | None = None) -> Axes:

@@ -5,13 +5,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from spikeising.analysis import Analysis
-from spikeising.arrays import Floats
 from spikeising.checks.scores import between_units
-from spikeising.errors import InputError
-from spikeising.moments import correlations
 from spikeising.plots import basic
 from spikeising.plots.style import say_empty
-from spikeising.transitions import single_flip_rows
+from spikeising.spins.moments import correlations
+from spikeising.spins.transitions import single_flip_rows
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
 
 PANELS = {
     "same_bin": "a  Recorded, within a bin",

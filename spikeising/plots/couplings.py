@@ -6,12 +6,12 @@ from matplotlib.axes import Axes
 
 from spikeising import tables
 from spikeising.analysis import Analysis
-from spikeising.errors import InputError
 from spikeising.plots import basic
 from spikeising.plots.graph import graph
 from spikeising.plots.layout import Layout, cluster_order
 from spikeising.plots.style import ACCENT, BASELINE, INK, NEGATIVE, POSITIVE, axes, say_empty
 from spikeising.recording import Source
+from spikeising.support.errors import InputError
 
 _REFITTED = "Coupling J (refitted)"
 _IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF")

@@ -11,7 +11,6 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox, IdentityTransform
 
-from spikeising.arrays import Bools, Floats, Ints
 from spikeising.plots.basic import colour_bar, colour_limit
 from spikeising.plots.layout import Layout
 from spikeising.plots.style import (
@@ -24,6 +23,7 @@ from spikeising.plots.style import (
     literal,
     room,
 )
+from spikeising.support.arrays import Bools, Floats, Ints
 
 MOST_EDGES = 1000
 _MOST_NAMES_IN_TISSUE = 40

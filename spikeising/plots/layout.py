@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial import KDTree
 from scipy.spatial.distance import squareform
 
-from spikeising.arrays import Bools, Floats, Ints
+from spikeising.support.arrays import Bools, Floats, Ints
 
 _MOST_ELONGATED = 4.0
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from spikeising.arrays import Floats
 from spikeising.plots.charts import Picture
 from spikeising.plots.graph import strongest_edges
 from spikeising.plots.layout import Layout
 from spikeising.report.page import MOST_ROWS
+from spikeising.support.arrays import Floats
 
 _WIDTH = 1000
 

@@ -12,7 +12,7 @@ that a weight is the jump in v that the synapse would cause without a leak. Time
 import numba
 import numpy as np
 
-from spikeising.arrays import Floats, Ints
+from spikeising.support.arrays import Floats, Ints
 
 
 @numba.njit(cache=True, nogil=True)

@@ -9,7 +9,7 @@ joins them, with a prior sd of SHAPE_SD, and all are fitted again.
 import numpy as np
 from numba import njit, vectorize
 
-from spikeising.arrays import Floats, Ints
+from spikeising.support.arrays import Floats, Ints
 from spikeising.synapses.lags import FIRST_SHADOW
 
 MOST_SHAPES = 6

@@ -13,7 +13,7 @@ The Hessian of the likelihood in the train's log gain is then close to
 import numpy as np
 from numba import njit
 
-from spikeising.arrays import Floats, Ints
+from spikeising.support.arrays import Floats, Ints
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ndtr
 from scipy.stats import false_discovery_control
 
-from spikeising.arrays import Bools, Floats, Ints
 from spikeising.edges.evidence import FALSE_DISCOVERY_RATE
 from spikeising.recording import Source, Units
+from spikeising.support.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

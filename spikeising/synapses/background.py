@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from spikeising.arrays import Floats
+from spikeising.support.arrays import Floats
 from spikeising.synapses._pursuit import SHAPE_SD
 from spikeising.synapses.joint import PairFits
 from spikeising.synapses.lags import (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import convolve1d
 
-from spikeising.arrays import Floats, Ints
+from spikeising.support.arrays import Floats, Ints
 from spikeising.synapses._pursuit import fit_curves
 from spikeising.synapses._windows import scale_by_age, sum_blocks, sum_by_age
 from spikeising.synapses.lags import smooth_covariance, square_root

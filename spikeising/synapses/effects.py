@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising.arrays import Floats, Ints
-from spikeising.progress import step
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.progress import step
 from spikeising.synapses._pursuit import SHAPE_SD, fit_curves
 from spikeising.synapses.background import COMPONENTS
 from spikeising.synapses.joint import PairFits

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from spikeising.arrays import Bools, Ints
-from spikeising.duplicates import MILLISECOND, find_duplicates
-from spikeising.errors import InputError
 from spikeising.recording import Recording, Units
+from spikeising.spins.duplicates import MILLISECOND, find_duplicates
+from spikeising.support.arrays import Bools, Ints
+from spikeising.support.errors import InputError
 
 LEAST_SPIKES = 20
 MOST_UNITS = 1000

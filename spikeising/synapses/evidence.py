@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit, logsumexp
 
-from spikeising.arrays import Floats, Ints
+from spikeising.support.arrays import Floats, Ints
 from spikeising.synapses._pursuit import unskew
 from spikeising.synapses.background import COMPONENTS, NARROW, residuals
 from spikeising.synapses.joint import PairFits

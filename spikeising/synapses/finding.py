@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from spikeising.arrays import Floats, Ints
 from spikeising.io.reading import naming, read_recording
-from spikeising.parallel import serial_blas, thread_map
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.parallel import serial_blas, thread_map
 from spikeising.synapses import evidence
 from spikeising.synapses.analysis import Correlograms, PairTests
 from spikeising.synapses.background import NARROW, learn_variances

@@ -13,9 +13,9 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from spikeising.arrays import Bools, Floats, Ints
-from spikeising.duplicates import MILLISECOND
-from spikeising.parallel import stop_if_cancelled
+from spikeising.spins.duplicates import MILLISECOND
+from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.parallel import stop_if_cancelled
 from spikeising.synapses._pursuit import MOST_SHAPES, pursue
 from spikeising.synapses._windows import correlogram, scale_around, sum_around
 from spikeising.synapses.baseline import OwnHistory, Population, PopulationGain

@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from spikeising.arrays import Floats, Ints
+from spikeising.support.arrays import Floats, Ints
 
 REACH = 40
 WHOLE_LAGS = np.r_[-REACH:1, 0 : REACH + 1]

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from spikeising.arrays import Floats
-from spikeising.errors import InputError
 from spikeising.plots import basic
 from spikeising.plots.couplings import length_unit
 from spikeising.plots.graph import graph
 from spikeising.plots.layout import Layout, cluster_order
 from spikeising.plots.style import BASELINE, INK, NEGATIVE, POSITIVE, axes, literal, say_empty
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
 from spikeising.synapses import tables
 from spikeising.synapses.analysis import SynapseAnalysis
 

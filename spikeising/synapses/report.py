@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from spikeising.arrays import Floats
 from spikeising.plots.charts import Picture
 from spikeising.report import page
 from spikeising.report.explorer import overlay
+from spikeising.support.arrays import Floats
 from spikeising.synapses import plots, tables, wording
 from spikeising.synapses.analysis import SynapseAnalysis
 from spikeising.synapses.catalogue import CORRELOGRAM_KEY

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from spikeising.folder import ResultFolder
-from spikeising.output import write_csv
+from spikeising.support.output import write_csv
 from spikeising.synapses import tables, wording
 from spikeising.synapses.analysis import SynapseAnalysis
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising.arrays import Bools, Ints
-from spikeising.duplicates import MILLISECOND, time_grid
-from spikeising.errors import InputError
 from spikeising.recording import Spans
+from spikeising.spins.duplicates import MILLISECOND, time_grid
+from spikeising.support.arrays import Bools, Ints
+from spikeising.support.errors import InputError
 from spikeising.synapses.lags import REACH
 
 BLOCK = 8

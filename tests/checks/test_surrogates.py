@@ -2,8 +2,8 @@ import numpy as np
 
 import spikeising as si
 from spikeising.checks.surrogates import shuffled
-from spikeising.parallel import open_executor
 from spikeising.spins import Bins, from_active_bins
+from spikeising.support.parallel import open_executor
 
 
 def test_trials_of_unequal_length_keep_each_conditions_response():

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import spikeising as si
 from spikeising.cli.export import export
-from spikeising.output import staged
+from spikeising.support.output import staged
 
 SAMPLE = Path(__file__).parents[2] / "sample_data" / "recording.h5"
 USERS = {"notes.txt": b"mine", "figures/poster.pdf": b"mine too"}

@@ -8,8 +8,8 @@ import typer
 from typer.testing import CliRunner
 
 from spikeising.cli.info import info
-from spikeising.errors import InputError
 from spikeising.io import write_mea
+from spikeising.support.errors import InputError
 
 
 @pytest.fixture

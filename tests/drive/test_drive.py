@@ -4,8 +4,8 @@ import pytest
 from spikeising.drive import Drive
 from spikeising.drive.covariates import sample_covariates
 from spikeising.drive.stimulus import Stimulus, repeated_rows
-from spikeising.errors import InputError
 from spikeising.spins import Bins, from_active_bins
+from spikeising.support.errors import InputError
 
 UNITS = np.arange(8)
 

@@ -5,9 +5,9 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit
 
 import spikeising as si
-from spikeising.dynamics import hidden_updates, m_regime
 from spikeising.estimators import ConvergenceWarning, solver
-from spikeising.planted import planted_model
+from spikeising.model.dynamics import hidden_updates, m_regime
+from spikeising.model.planted import planted_model
 
 KNOWN = {"drise": lambda u: np.exp(-u), "drple": lambda u: np.logaddexp(0, -2 * u)}
 

@@ -8,7 +8,7 @@ import pytest
 import scipy.io
 
 from spikeising import io
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 import quantities as pq
 
 from spikeising import io
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 
 def test_mea_round_trip(tmp_path, trains, reads_back):

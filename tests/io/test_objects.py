@@ -7,7 +7,7 @@ import pytest
 import quantities as pq
 
 from spikeising import io
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 
 def test_lists_dicts_and_frames(trains, listed, reads_back):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from spikeising import io
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 
 def fingerprint(folder):

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spikeising import io
-from spikeising.errors import InputError
 from spikeising.io import intervals
+from spikeising.support.errors import InputError
 
 
 def bounds(source, **options):

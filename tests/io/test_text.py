@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from spikeising import io
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 NAMES = ["a1", "b2", "c3", "d4", "é5"]
 IDS = range(10, 15)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spikeising import io
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 
 def poisson(rate, seconds, seed):

@@ -7,7 +7,7 @@ import scipy.io
 import scipy.sparse
 
 from spikeising import io
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 IDS = range(10, 15)
 

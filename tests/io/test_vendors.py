@@ -6,7 +6,7 @@ from neo.rawio import neuroexplorerrawio as nex
 from neo.rawio import plexonrawio as plx
 
 from spikeising import io
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 
 def record(layout, **values):

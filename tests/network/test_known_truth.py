@@ -7,12 +7,12 @@ from scipy.ndimage import gaussian_filter1d
 import spikeising as si
 from benchmarks import cases
 from spikeising.analysis import bin_recording
-from spikeising.dynamics import hidden_updates
 from spikeising.io import read_recording
+from spikeising.model.dynamics import hidden_updates
+from spikeising.model.planted import spike_times
 from spikeising.network import regress
 from spikeising.network.inputs import estimate_inputs
 from spikeising.network.regression import TOLERANCE, Group
-from spikeising.planted import spike_times
 from spikeising.settings import Settings
 
 

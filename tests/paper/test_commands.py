@@ -3,8 +3,8 @@ import pytest
 from typer.testing import CliRunner
 
 from spikeising.cli.paper import app
-from spikeising.errors import InputError
 from spikeising.paper import Point, Protocol, find_m_star, paper_graph
+from spikeising.support.errors import InputError
 
 
 def run(*words):

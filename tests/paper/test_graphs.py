@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from spikeising.errors import InputError
 from spikeising.paper.graphs import TOPOLOGIES, paper_graph
+from spikeising.support.errors import InputError
 
 
 @pytest.mark.parametrize("instance", [None, 3])

@@ -5,12 +5,12 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from spikeising.dynamics import multi_start
-from spikeising.errors import InputError
+from spikeising.model.dynamics import multi_start
 from spikeising.paper.graphs import Graph
 from spikeising.paper.learner import learn_actively, query_chances, update_entropy
 from spikeising.paper.sampling import Sampler
 from spikeising.paper.states import all_states, state_numbers
+from spikeising.support.errors import InputError
 
 RING = Graph("ring", ((0, 1), (1, 2), (2, 3), (3, 4), (0, 4)), weak=((0, 1),)).model(1.5)
 

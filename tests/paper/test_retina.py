@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from spikeising.dynamics import hidden_updates
+from spikeising.model.dynamics import hidden_updates
+from spikeising.model.planted import planted_model, spike_times
 from spikeising.paper.retina import analyse
 from spikeising.paper.retina_figures import charts
-from spikeising.planted import planted_model, spike_times
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from spikeising.errors import InputError
 from spikeising.model import Model
 from spikeising.paper.graphs import paper_graph
 from spikeising.paper.sampling import Sampler
 from spikeising.paper.states import all_states, state_numbers
+from spikeising.support.errors import InputError
 
 COUPLINGS = np.array([[0, 0.8, -0.3], [0.8, 0, 0.5], [-0.3, 0.5, 0]])
 MODEL = Model.of(COUPLINGS, np.array([0.1, -0.25, 0.35]))

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from spikeising.errors import InputError
 from spikeising.model import Model
 from spikeising.paper.bounds import sample_bound
 from spikeising.paper.graphs import Graph, paper_graph
 from spikeising.paper.search import Point, Protocol, find_m_star, least_samples, same_edges
+from spikeising.support.errors import InputError
 
 SQUARE = Graph("square", ((0, 1), (1, 2), (2, 3), (0, 3)), weak=((0, 1),))
 

@@ -5,11 +5,11 @@ from threading import Timer
 import pandas as pd
 import pytest
 
-from spikeising.errors import InputError
 from spikeising.paper.graphs import Graph
 from spikeising.paper.search import Point, Protocol
 from spikeising.paper.sweep import sweep
-from spikeising.parallel import open_executor
+from spikeising.support.errors import InputError
+from spikeising.support.parallel import open_executor
 
 SQUARE = Graph("square", ((0, 1), (1, 2), (2, 3), (0, 3)), weak=((0, 1),))
 POINTS = [Point(SQUARE, "T", "drple", 0.1, beta) for beta in (1.2, 1.4, 1.6)]

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import spikeising as si
-from spikeising import dynamics, planted
-from spikeising.model import Model
+from spikeising.model import Model, dynamics, planted
 
 NAMES = ["<script>", "=1+1", "$x^$", "Zelle-ä 7", "bell\x07", "細胞", "long" * 20, r"\$\frac"]
 

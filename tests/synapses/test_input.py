@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from spikeising.errors import InputError
 from spikeising.io import write_mea
 from spikeising.recording import Spans, to_ticks
+from spikeising.support.errors import InputError
 from spikeising.synapses import find_synapses
 
 

@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 
 from spikeising import load_result
 from spikeising.cli.synapses import synapses
-from spikeising.errors import InputError
 from spikeising.io import write_mea
+from spikeising.support.errors import InputError
 from spikeising.synapses import find_synapses, plots
 
 SCRIPT = "<script>alert(1)</script>"

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
-from spikeising.errors import InputError
 from spikeising.io.contents import Contents, listing
 from spikeising.io.files import first_bytes
 from spikeising.io.formats import (
@@ -28,6 +27,7 @@ from spikeising.io.formats import (
     vendor,
 )
 from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
 
 # The first that recognises an input reads it, so the general ones come last.
 FORMATS = {

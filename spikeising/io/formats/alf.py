@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spikeising.errors import InputError
 from spikeising.io.contents import Contents, text
 from spikeising.io.files import load_npy, require_same_length
 from spikeising.io.options import ReadOptions
 from spikeising.io.spike_list import from_roles
+from spikeising.support.errors import InputError
 
 
 def _find(folder: Path, name: str, extension: str = "npy") -> Path | None:

@@ -8,13 +8,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, Train, counted
 from spikeising.io.delimited import read_text
 from spikeising.io.files import require_same_length
 from spikeising.io.options import ReadOptions
 from spikeising.io.spike_list import from_roles
+from spikeising.support.errors import InputError
 
 _NAME = re.compile(r"(?P<base>[^.].*?)(?:\.(?P<before>\d+))?\.(?:res|clu)(?:\.(?P<after>\d+))?")
 _LABELS = {"0": "artefact", "1": "mua"}

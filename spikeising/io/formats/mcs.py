@@ -5,11 +5,11 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.io import hdf5
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, Train, natural, text
 from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
 
 _MICROSECONDS = 1e6
 

@@ -7,12 +7,12 @@ import h5py
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spikeising import measures
-from spikeising.arrays import Floats
-from spikeising.errors import InputError
 from spikeising.io import hdf5, limits
 from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
+from spikeising.support import measures
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
 
 recognises = hdf5.having(lambda file: "sCount" in file and "spikes" in file)
 

@@ -7,14 +7,14 @@ from typing import Any
 import h5py
 import numpy as np
 
-from spikeising import measures
-from spikeising.arrays import Floats
-from spikeising.errors import InputError
 from spikeising.io import hdf5
 from spikeising.io.annotations import name_the_nameless
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, Train, text
 from spikeising.io.options import ReadOptions
+from spikeising.support import measures
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
 
 
 def _children(group: h5py.Group, kind: str) -> dict[str, h5py.Group]:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising.errors import InputError
 from spikeising.io.contents import Contents, Train, text
 from spikeising.io.files import first_bytes
 from spikeising.io.formats.vendor import from_raw
 from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
 
 _NEURON, _INTERVAL = 0, 2
 # As NeuroExplorer names what it imports from Plexon: sig001a is sorted, sig001i and sig001U not.

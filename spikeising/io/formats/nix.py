@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising import measures
-from spikeising.arrays import Floats
-from spikeising.errors import InputError
 from spikeising.io import hdf5, limits
 from spikeising.io.annotations import annotated_train, of_segments
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, Train, as_float64, text
 from spikeising.io.options import ReadOptions
+from spikeising.support import measures
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
 
 # neo writes a clock of samples as 1.0/30000*s, 5e-05*s or 1/(30*kHz).
 _SAMPLES = re.compile(r"(?P<factor>[\d.e-]+)(?:/(?P<divisor>[\d.e+]+))?\*(?P<unit>\w+)")

@@ -8,12 +8,12 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from spikeising.errors import InputError
 from spikeising.io import hdf5, limits
 from spikeising.io.annotations import annotated_train
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, Train, text
 from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
 
 _ELECTRODES = "general/extracellular_ephys/electrodes"
 

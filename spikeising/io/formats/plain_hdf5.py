@@ -4,12 +4,12 @@ from pathlib import Path
 
 import h5py
 
-from spikeising.errors import InputError
 from spikeising.io import hdf5
 from spikeising.io.contents import Contents
 from spikeising.io.options import ReadOptions
 from spikeising.io.tree import leaves
 from spikeising.io.tree.search import find_trains
+from spikeising.support.errors import InputError
 
 recognises = hdf5.having(lambda file: True)
 

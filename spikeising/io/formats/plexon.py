@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.io.contents import Contents
 from spikeising.io.files import first_bytes
 from spikeising.io.formats.vendor import from_raw
 from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
 
 
 def recognises(path: Path) -> bool:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import h5py
 
-from spikeising import measures
 from spikeising.io import hdf5
 from spikeising.io.contents import Contents
 from spikeising.io.files import require_same_length
 from spikeising.io.options import ReadOptions
 from spikeising.io.spike_list import from_roles
+from spikeising.support import measures
 
 
 def _populations(file: h5py.File) -> dict[str, h5py.Group]:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.io import headings, limits
 from spikeising.io.binned import looks_binned
 from spikeising.io.contents import Contents, listing
@@ -16,6 +15,7 @@ from spikeising.io.options import ReadOptions
 from spikeising.io.selection import with_wells
 from spikeising.io.sheet import Sheet
 from spikeising.io.spike_list import from_roles, is_spike_list, read_spike_list, roles
+from spikeising.support.errors import InputError
 
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]|\0\0\0")
 _MOST_PADDING = 20  # times the number of values, for rows to be tried as a matrix

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.io.annotations import name_the_nameless
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, Train, listing
 from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
 
 _REFUSED = {
     "pickle": "unpickles the file, which could run code",

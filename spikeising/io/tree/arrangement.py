@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.io.clock import like_spikes
 from spikeising.io.contents import Contents, Train, text
 from spikeising.io.matrix import as_pair, without_padding
@@ -17,6 +16,7 @@ from spikeising.io.options import ReadOptions
 from spikeising.io.tree.families import Member
 from spikeising.io.tree.hints import Naming, Neighbours, naming
 from spikeising.io.tree.leaves import Leaf, Place
+from spikeising.support.errors import InputError
 
 _KINDS = ("units", "wells", "trials")
 _TRIAL = re.compile(r"(?i)trial|rep(eat|etition)?s?(?![a-z])|sweep")

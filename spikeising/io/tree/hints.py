@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from spikeising import measures
 from spikeising.io import headings
 from spikeising.io.contents import text
 from spikeising.io.tree.leaves import Leaf, Place
+from spikeising.support import measures
 
 
 class Naming(IntEnum):

@@ -9,7 +9,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from spikeising.errors import InputError
 from spikeising.io import limits
 from spikeising.io.candidates import pick
 from spikeising.io.contents import Contents, is_whole, listing, natural
@@ -21,6 +20,7 @@ from spikeising.io.tree.columns import tables
 from spikeising.io.tree.families import families
 from spikeising.io.tree.hints import Naming, Neighbours, naming
 from spikeising.io.tree.leaves import Leaf
+from spikeising.support.errors import InputError
 
 
 class _Evidence(IntEnum):

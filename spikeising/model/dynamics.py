@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from spikeising.arrays import Floats, Ints
 from spikeising.model import Model
+from spikeising.support.arrays import Floats, Ints
 
 _BLOCK = 4096
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from spikeising.output import staged
+from spikeising.support.output import staged
 
 
 def texts(folder):

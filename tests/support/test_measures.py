@@ -3,8 +3,8 @@ import quantities as pq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spikeising.errors import InputError
-from spikeising.measures import duration, hertz, seconds
+from spikeising.support.errors import InputError
+from spikeising.support.measures import duration, hertz, seconds
 
 
 @pytest.mark.parametrize(

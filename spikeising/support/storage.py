@@ -18,7 +18,7 @@ import h5py
 import numpy as np
 from scipy import sparse
 
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 FORMAT_VERSION = 1
 

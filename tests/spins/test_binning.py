@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spikeising.errors import InputError
 from spikeising.io import read_recording
 from spikeising.recording import Spans, to_ticks
 from spikeising.spins import Bins, bin_spikes, from_active_bins, reasons_to_exclude
-from spikeising.transitions import count_flips, outcomes, single_flips
+from spikeising.spins.transitions import count_flips, outcomes, single_flips
+from spikeising.support.errors import InputError
 
 
 def binned(trains, bin_size=0.02, **reading):

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from spikeising.errors import InputError
-from spikeising.progress import step
+from spikeising.support.errors import InputError
+from spikeising.support.progress import step
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

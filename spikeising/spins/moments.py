@@ -3,10 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from spikeising.arrays import Floats
-from spikeising.parallel import serial_blas
+from spikeising.support.arrays import Floats
 
-_BLOCK = 4096
+_BLOCK = 1024
 
 
 def correlations(
@@ -16,12 +15,11 @@ def correlations(
     left, right = sparse.csr_array(left), sparse.csr_array(right)
     weights = np.ones(left.shape[0]) if weights is None else weights
     together = np.zeros((left.shape[1], right.shape[1]))
-    # Dense blocks keep the memory small, and BLAS outruns a sparse product at any real density.
-    with serial_blas():
-        for first in range(0, len(weights), _BLOCK):
-            rows = slice(first, first + _BLOCK)
-            a, b = (side[rows].astype(np.float32).toarray() for side in (left, right))
-            together += (a * weights[rows, None].astype(np.float32)).T @ b
+    for first in range(0, len(weights), _BLOCK):
+        rows = slice(first, first + _BLOCK)
+        dense = right[rows].astype(np.float32).toarray()
+        dense *= weights[rows, None].astype(np.float32)
+        together += left[rows].T @ dense
     total = max(weights.sum(), 1)
     return from_means(together / total, left.T @ weights / total, right.T @ weights / total)
 

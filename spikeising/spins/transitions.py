@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spikeising.arrays import Bools, Floats, Ints
-from spikeising.dynamics import Samples
+from spikeising.model.dynamics import Samples
 from spikeising.spins import Spins
+from spikeising.support.arrays import Bools, Floats, Ints
 
 MODES: dict[str, Callable[[Floats, Ints], Bools | bool]] = {
     "all": lambda own, total: True,

@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 _SECONDS = {
     spelling: Decimal(size)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising.arrays import Floats
+from spikeising.support.arrays import Floats
 
 LOG_ODDS_PER_COUPLING = 4.0
 """An input that turns from -1 to +1 moves the field by 2J, and the log-odds by twice that."""

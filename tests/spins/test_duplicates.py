@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from spikeising.duplicates import find_duplicates, time_grid
 from spikeising.recording import to_ticks
+from spikeising.spins.duplicates import find_duplicates, time_grid
 
 
 def found(*trains):

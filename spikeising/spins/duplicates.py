@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 from scipy.special import bdtrc
 
-from spikeising.arrays import Bools, Ints
 from spikeising.recording import TICKS_PER_SECOND
+from spikeising.support.arrays import Bools, Ints
 
 MILLISECOND = TICKS_PER_SECOND // 1000
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from spikeising.errors import InputError
+from spikeising.support.errors import InputError
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
 _RESULT, _LISTING = "result.h5", "result-files.txt"

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from spikeising.arrays import Ints
-from spikeising.errors import InputError
 from spikeising.recording import TICKS_PER_SECOND, Recording, Spans, to_ticks
+from spikeising.support.arrays import Ints
+from spikeising.support.errors import InputError
 
 MAX_BINS = 10_000_000
 MIN_TRANSITIONS = 200

@@ -7,7 +7,7 @@ import pytest
 
 import spikeising as si
 
-VERSION_1 = Path(__file__).parent / "data" / "fit-format-1.h5"
+VERSION_1 = Path(__file__).parents[1] / "data" / "fit-format-1.h5"
 
 
 def test_a_result_comes_back_whole(sample, tmp_path):

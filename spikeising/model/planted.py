@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from spikeising.arrays import Floats, Ints
-from spikeising.dynamics import hidden_updates, multi_start
-from spikeising.errors import InputError
 from spikeising.model import Model
+from spikeising.model.dynamics import hidden_updates, multi_start
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
 
 _CALIBRATION_ROUNDS = 30
 

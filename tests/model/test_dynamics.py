@@ -7,8 +7,14 @@ import pytest
 from scipy.special import expit, softmax
 from scipy.stats import chisquare
 
-from spikeising.dynamics import hidden_updates, m_regime, multi_start, random_spins, trajectory
 from spikeising.model import Model
+from spikeising.model.dynamics import (
+    hidden_updates,
+    m_regime,
+    multi_start,
+    random_spins,
+    trajectory,
+)
 
 STATES = np.array(list(itertools.product([-1, 1], repeat=3)))
 COUPLINGS = np.array([[0, 0.5, -0.3], [0.5, 0, 0.2], [-0.3, 0.2, 0]])

@@ -1,0 +1,1 @@
+"""What any program needs: errors, units, progress, threads and safe files. No science."""
