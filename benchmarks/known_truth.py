@@ -1,6 +1,7 @@
 """The default analysis on recordings whose truth is known, as means over seeds.
 
     python -m benchmarks.known_truth [--data FOLDER] [--seeds 5] [--only TEXT]
+    python -m benchmarks.known_truth --verdicts FOLDER
 
 FOLDER holds the public recordings that docs/benchmarks.md lists; without it, only the simulated
 cases run. The exit status is 1 if a requirement is missed.
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import spikeising as si
 from benchmarks import cases
 
 RECOVERED = "found >= 0.95 and false_share <= 0.1"
@@ -59,12 +61,34 @@ def from_recordings(folder):
     yield "45 edges under the retina's stimulus", stimulated, RECOVERED
 
 
+def whole_runs(folder):
+    """The verdicts, which need the checks as well."""
+    retina = folder / "retina.h5"
+    shuffled = cases.shuffled_blocks(np.random.default_rng(0), cases.read(retina)).trains
+    for name, source, options in [
+        ("retina", retina, {}),
+        ("retina, with its repeats", retina, {"trials": folder / "retina_repeats.csv"}),
+        ("retina, blocks shuffled", shuffled, {}),
+        ("cortex", folder / "mea_cortex.h5", {}),
+        ("waves", folder / "mea_retina_waves.h5", {}),
+    ]:
+        result = si.fit(source, **options)
+        print(
+            f"{name}: {result.n_edges} edges ({result.edges_without_drive} without drive), gain "
+            f"{result.held_out.gain:.4f} ± {result.held_out.gain_error:.4f}, {result.verdict}",
+            flush=True,
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--only", default="")
+    parser.add_argument("--verdicts", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
+    if arguments.verdicts:
+        return whole_runs(arguments.verdicts)
     missed = False
     for name, make, required in [
         *simulated(),

@@ -52,7 +52,10 @@ def _window(result: Analysis, start: float | None, stop: float | None) -> tuple[
     bins = spins.bins
     readable = min(_RASTER_BINS, _RASTER_TICKS * len(bins) // spins.activity.nnz) * bins.seconds
     first, last = (bins.starts[[0, -1]] + [0, bins.width]) / TICKS_PER_SECOND
-    start = first if start is None else start
+    if start is None:
+        # Sparse activity, such as retinal waves, may leave the first stretch empty.
+        first_spike = bins.starts[spins.by_unit.indices.min()] / TICKS_PER_SECOND
+        start = first if stop is not None else max(first, first_spike - readable / 10)
     stop = min(start + readable, last) if stop is None else stop
     if not max(start, first) < min(stop, last):
         raise InputError(

@@ -137,7 +137,7 @@ def _of_units(result: Analysis) -> list[Chart]:
             activity.plot_raster,
             activity.raster_numbers,
             "What was fitted",
-            f"The start of the recording, with a tick for each {result.settings.bin_size * 1e3:g} "
+            f"The first activity, with a tick for each {result.settings.bin_size * 1e3:g} "
             "ms bin in which a unit fired. Any time that was not used is shaded.",
             size=(DOUBLE_COLUMN, 3.2),
         ),

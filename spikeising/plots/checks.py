@@ -9,7 +9,7 @@ from spikeising.analysis import Analysis
 from spikeising.checks.scores import Comparison
 from spikeising.edges.evidence import pair_indices, pair_values
 from spikeising.plots import basic
-from spikeising.plots.style import ACCENT, BASELINE, INK, MUTED, axes
+from spikeising.plots.style import ACCENT, BASELINE, INK, MUTED, axes, say_empty
 from spikeising.support.arrays import Floats
 
 
@@ -25,6 +25,9 @@ def plot_heldout_gain(result: Analysis, *, ax: Axes | None = None) -> Axes:
     ax.set_xticks([middle / 2, middle * 1.5], ["First half", "Second half"])
     ax.tick_params(axis="x", length=0)
     ax.set(xlabel="Held-out block of time", ylabel="Gain (bits per spike)", xlim=(0, 2 * middle))
+    if not result.held_out.edges.any():
+        ax.set_ylim(-0.01, 0.09)
+        say_empty(ax, "Neither half has an edge")
     basic.legend(ax)
     return ax
 

@@ -108,6 +108,13 @@ def test_the_raster_shows_the_window_and_shades_the_time_between_trials(one_way)
         plots.plot_raster(one_way, 500, ax=new_axes())
 
 
+def test_the_raster_begins_where_there_is_something_to_see():
+    rng = np.random.default_rng(0)
+    waves = (np.arange(1, 9)[:, None] * 30 + rng.uniform(0, 2, (3, 8, 20))).reshape(3, -1)
+    ax = plots.plot_raster(si.fit(list(np.sort(waves)), time_unit="s"), ax=new_axes())
+    assert 25 < ax.get_xlim()[0] < 30 < ax.get_xlim()[1]
+
+
 def test_saving_a_chart_never_loads_pyplot():
     script = """
 import sys
