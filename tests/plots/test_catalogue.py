@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+import spikeising as si
 from spikeising import InputError, plots
 from spikeising.plots import catalogue, charts
 
