@@ -130,6 +130,8 @@ def test_the_paper_recipe_passes_its_own_check(sample):
     published = si.fit(sample, as_published=True)
     assert published.summary["lagged_error"] < 0.15
     assert published.verdict == "no-evidence"
+    optimum = si.fit_samples(*published.samples).couplings[published.pair_units]
+    np.testing.assert_allclose(published.pairs["coupling"], optimum, atol=2e-5)
     assert (published.model.update_rates == 1).all()
 
 

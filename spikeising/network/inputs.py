@@ -11,7 +11,7 @@ from spikeising.edges.serial import spectra
 from spikeising.estimators import kernels
 from spikeising.estimators.lanes import LANES
 from spikeising.estimators.losses import DYNAMIC, l1_weight
-from spikeising.network.regression import COUPLING_RIDGE, Common, Group
+from spikeising.network.regression import COUPLING_RIDGE, TOLERANCE, Common, Group
 from spikeising.settings import Settings
 from spikeising.support.arrays import Floats, Ints
 
@@ -78,7 +78,9 @@ def estimate_inputs(group: Group, settings: Settings) -> Inputs:
         group.penalty(group.every_input, common), l1=l1_weight(loss, n_units, settings.penalty)
     )
     np.asarray(sparse.ridge)[:n_units] = 0
-    penalised = group.fit(sparse, fitted, loss.screening)
+    # The paper's first gap turns on the fourth decimal.
+    tolerance = TOLERANCE if group.hidden_updates else TOLERANCE / 1000
+    penalised = group.fit(sparse, fitted, loss.screening, tolerance)
     return Inputs(
         penalised.coefficients[:n_units],
         unshrunk,
