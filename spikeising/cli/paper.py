@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from spikeising.cli.options import Overwrite, Seed, Threads
 from spikeising.cli.reading import with_reading_options
 from spikeising.support.errors import InputError
 
@@ -22,9 +23,6 @@ def _sweep_option(*flags: str, help: str) -> Any:
 
 
 Output = Annotated[Path, typer.Option("--output", "-o", help="The folder for tables and figures.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is in the folder.")]
-Seed = Annotated[int, typer.Option(help="Seeds every random number.")]
-Threads = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
 Topologies = Annotated[
     str, typer.Option(help="lattice- or regular-, then ferro, glass or impurity; with commas.")
 ]
