@@ -5,6 +5,7 @@ import numpy as np
 from spikeising.analysis import STANDARD_ERRORS_OF_GAIN, Analysis
 from spikeising.edges.evidence import FALSE_DISCOVERY_RATE
 from spikeising.estimators.losses import DYNAMIC
+from spikeising.support.phrases import counted
 from spikeising.tables import summary
 
 _TRANSITIONS = {
@@ -12,10 +13,6 @@ _TRANSITIONS = {
     "single-flip": "single-flip transitions (no other unit flips), with hidden updates",
     "flips-only": "flips only, each single flip taken as the only update",
 }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

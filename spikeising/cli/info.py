@@ -27,7 +27,8 @@ def info(
 
 
 def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
-    from spikeising.io.contents import counted, listing
+    from spikeising.io.contents import listing
+    from spikeising.support.phrases import counted
 
     units, spans, groups = facts["units"], facts["spans_s"], facts["groups"]
     empty = sum(not unit["n_spikes"] for unit in units)

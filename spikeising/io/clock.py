@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spikeising.io.contents import Contents, as_float64, counted, is_whole
+from spikeising.io.contents import Contents, as_float64, is_whole
 from spikeising.io.options import ReadOptions
 from spikeising.support import measures
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import counted
 
 _ASK = "Give --time-unit (s, ms or us), or --sample-rate if the times count samples."
 _NAMES = {1.0: "seconds", 1e3: "milliseconds", 1e6: "microseconds", 1e9: "nanoseconds"}

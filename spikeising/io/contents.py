@@ -93,11 +93,6 @@ def listing(names: Iterable[str], most: int = 12) -> str:
     return ", ".join(every[:most]) + more
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as "1 spike" or "2,000 spikes"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def is_whole(values: NDArray[Any]) -> bool:
     """Whether every value that is not NaN is an integer."""
     return values.dtype.kind in "iub" or not np.any((values != np.rint(values)) & ~np.isnan(values))

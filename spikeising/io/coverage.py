@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spikeising.io import intervals
-from spikeising.io.contents import Contents, Train, counted, listing
+from spikeising.io.contents import Contents, Train, listing
 from spikeising.recording import TICKS_PER_SECOND as SECOND
 from spikeising.support.arrays import Bools, Ints
+from spikeising.support.phrases import counted
 
 _ENOUGH_INTERVALS = 50  # to judge a silence by
 _PAUSE_RATIO = 5  # of the shortest pause to the longest other silence

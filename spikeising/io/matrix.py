@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from spikeising.io import limits
 from spikeising.io.binned import looks_binned, read_binned
-from spikeising.io.contents import Contents, Train, counted, is_whole, text
+from spikeising.io.contents import Contents, Train, is_whole, text
 from spikeising.io.options import ReadOptions
 from spikeising.io.spike_list import from_roles
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import counted
 
 Rows = Sequence[NDArray[Any]] | NDArray[Any]
 

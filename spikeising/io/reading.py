@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spikeising.io import binned, clock, intervals, limits, selection
-from spikeising.io.contents import Contents, Train, counted, listing
+from spikeising.io.contents import Contents, Train, listing
 from spikeising.io.coverage import Coverage, find_coverage, observed_within, with_dropouts
 from spikeising.io.formats import read_path
 from spikeising.io.objects import read_object
@@ -20,6 +20,7 @@ from spikeising.io.spans import choose_spans
 from spikeising.recording import Recording, Units
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import counted
 
 if TYPE_CHECKING:
     import neo

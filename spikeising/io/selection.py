@@ -7,8 +7,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from spikeising.io.contents import Contents, counted, listing, text
+from spikeising.io.contents import Contents, listing, text
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import counted
 
 _NOISE = {"noise", "artefact", "artifact"}
 _GOOD = {"good", "sua", "single", "single unit", "single-unit", "sorted"}

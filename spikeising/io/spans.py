@@ -6,7 +6,7 @@ import numpy as np
 
 from spikeising.io import intervals, limits
 from spikeising.io.common_time import common_time
-from spikeising.io.contents import Contents, counted
+from spikeising.io.contents import Contents
 from spikeising.io.coverage import Coverage
 from spikeising.io.options import ReadOptions
 from spikeising.io.schedule import Schedule, read_schedule
@@ -15,6 +15,7 @@ from spikeising.recording import Spans
 from spikeising.support import measures
 from spikeising.support.arrays import Ints
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import counted
 
 _FEWEST_IMPLIED_REPEATS = 10
 

@@ -8,7 +8,7 @@ from spikeising.drive.stimulus import MIN_REPEATS
 from spikeising.edges.evidence import FALSE_DISCOVERY_RATE
 from spikeising.estimators.losses import DYNAMIC
 from spikeising.spins import MIN_ONSETS
-from spikeising.wording import counted
+from spikeising.support.phrases import counted
 
 _LOSSES = {
     "drise": "dynamics regularised interaction screening estimator",

@@ -7,6 +7,7 @@ import numpy as np
 from spikeising import wording
 from spikeising.analysis import STANDARD_ERRORS_OF_GAIN, Analysis
 from spikeising.checks.scores import Comparison
+from spikeising.support.phrases import counted
 
 # Errors from one noisy simulation say nothing unless they differ by this much.
 _CLEAR_RATIO, _CLEAR_DIFFERENCE = 1.1, 0.02
@@ -71,9 +72,9 @@ def _surrogates(analysis: Analysis) -> list[Score]:
     exceeded = analysis.n_edges > counts.max()
     score = Score(
         "Are there more edges than in shuffled copies?",
-        f"Every edge in a copy is false. The most in {wording.counted(len(counts), 'surrogate')} "
+        f"Every edge in a copy is false. The most in {counted(len(counts), 'surrogate')} "
         f"was {counts.max():,}.",
-        wording.counted(analysis.n_edges, "edge"),
+        counted(analysis.n_edges, "edge"),
         f"{counts.mean():,.1f} on average",
         *(("More", "good") if exceeded else ("No more", "bad")),
     )

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from spikeising.wording import counted
+from spikeising.support.phrases import counted
 
 Summary = dict[str, Any]
 

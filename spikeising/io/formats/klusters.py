@@ -9,12 +9,13 @@ from xml.etree import ElementTree
 import numpy as np
 
 from spikeising.io.candidates import pick
-from spikeising.io.contents import Contents, Train, counted
+from spikeising.io.contents import Contents, Train
 from spikeising.io.delimited import read_text
 from spikeising.io.files import require_same_length
 from spikeising.io.options import ReadOptions
 from spikeising.io.spike_list import from_roles
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import counted
 
 _NAME = re.compile(r"(?P<base>[^.].*?)(?:\.(?P<before>\d+))?\.(?:res|clu)(?:\.(?P<after>\d+))?")
 _LABELS = {"0": "artefact", "1": "mua"}

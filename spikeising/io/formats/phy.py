@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spikeising.io.contents import Contents, counted, is_whole, text
+from spikeising.io.contents import Contents, is_whole, text
 from spikeising.io.delimited import read_text
 from spikeising.io.files import load_npy, require_same_length
 from spikeising.io.options import ReadOptions
@@ -15,6 +15,7 @@ from spikeising.io.sheet import Sheet
 from spikeising.io.spike_list import from_roles
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import counted
 
 # A plain number, also within quotation marks or as numpy prints it: np.float64(30000.0).
 _RATE = re.compile(
