@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from spikeising.analysis import bin_recording
-from spikeising.edges.evidence import pair_values
+from spikeising.inference.analysis import bin_recording
+from spikeising.inference.layers.evidence import pair_values
+from spikeising.inference.network import infer_network
+from spikeising.inference.refit import refit_edges
+from spikeising.inference.settings import Settings
 from spikeising.io import load, read_recording
-from spikeising.model import LOG_ODDS_PER_COUPLING
 from spikeising.model.dynamics import hidden_updates
+from spikeising.model.ising import LOG_ODDS_PER_COUPLING
 from spikeising.model.planted import one_update_per_bin, planted_model, slow_drive, spike_times
-from spikeising.network import infer_network
-from spikeising.network.refit import refit_edges
-from spikeising.recording import to_ticks
-from spikeising.settings import Settings
+from spikeising.recording.spikes import to_ticks
 
 BIN = 0.02
 

@@ -20,9 +20,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import spikeising as si
-from spikeising.analysis import bin_recording
+from spikeising.inference.analysis import bin_recording
+from spikeising.inference.settings import Settings
 from spikeising.io import read_recording
-from spikeising.settings import Settings
 
 SAMPLE = Path(__file__).parents[1] / "sample_data" / "recording.h5"
 PENALTY = 0.05

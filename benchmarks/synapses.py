@@ -24,7 +24,7 @@ from synapses_peers import PEERS
 
 from spikeising.io import read_recording, write_mea
 from spikeising.io.intervals import inside
-from spikeising.recording import TICKS_PER_SECOND
+from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.synapses import find_synapses
 from spikeising.synapses.simulate import Circuit, simulate
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import convolve1d
 from scipy.special import kl_div
 
-from spikeising.spins.duplicates import MILLISECOND
+from spikeising.recording.duplicates import MILLISECOND
 
 LONGEST_LAG = 25
 

@@ -7,33 +7,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spikeising.batch import fit_batch as fit_batch
-    from spikeising.conditions import compare as compare
+    from spikeising.conditions.differences import compare as compare
     from spikeising.estimators import fit_equilibrium as fit_equilibrium
     from spikeising.estimators import fit_samples as fit_samples
     from spikeising.estimators import fit_spins as fit_spins
-    from spikeising.fitting import fit as fit
     from spikeising.io import load as load
-    from spikeising.model import Model as Model
-    from spikeising.result import Result as Result
-    from spikeising.saved import load_result as load_result
+    from spikeising.model.ising import Model as Model
     from spikeising.support.errors import InputError as InputError
     from spikeising.support.progress import show_progress as show_progress
     from spikeising.synapses import find_synapses as find_synapses
+    from spikeising.workflows.batch import fit_batch as fit_batch
+    from spikeising.workflows.fit import fit as fit
+    from spikeising.workflows.result import Result as Result
+    from spikeising.workflows.saved import load_result as load_result
 
 _HOMES = {
     "InputError": "support.errors",
-    "Model": "model",
-    "Result": "result",
+    "Model": "model.ising",
+    "Result": "workflows.result",
     "compare": "conditions",
     "find_synapses": "synapses",
-    "fit": "fitting",
-    "fit_batch": "batch",
+    "fit": "workflows.fit",
+    "fit_batch": "workflows.batch",
     "fit_equilibrium": "estimators",
     "fit_samples": "estimators",
     "fit_spins": "estimators",
     "load": "io",
-    "load_result": "saved",
+    "load_result": "workflows.saved",
     "show_progress": "support.progress",
 }
 __all__ = list(_HOMES)

@@ -27,10 +27,10 @@ def export(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write a saved result's tables, report and figures again, with the numbers behind them."""
-    from spikeising import wording
-    from spikeising.saved import load_result
+    from spikeising.output import wording
     from spikeising.support.output import require_formats, require_writable, staged
     from spikeising.support.progress import show_progress, step
+    from spikeising.workflows.saved import load_result
 
     suffixes = [suffix.strip().lower() for suffix in formats.split(",")]
     require_formats(suffixes)

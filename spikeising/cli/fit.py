@@ -41,12 +41,13 @@ def fit(
     folder = output or default_folder(recording)
     require_writable(folder, overwrite, recording)
 
-    from spikeising import fitting, wording
+    from spikeising.output import wording
     from spikeising.support.parallel import open_executor
     from spikeising.support.progress import show_progress, step
+    from spikeising.workflows.fit import fit as fit_recording
 
     with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
-        result = fitting.fit(
+        result = fit_recording(
             recording, bin_size, threads=threads, executor=executor, **model, **reading
         )
         with step("Writing the report"):

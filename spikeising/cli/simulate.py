@@ -42,8 +42,8 @@ def simulate(
     import numpy as np
 
     from spikeising.model.planted import planted_model
-    from spikeising.simulating import simulate_spins, truth_path, write_simulation
     from spikeising.support.output import staged
+    from spikeising.workflows.simulate import simulate_spins, truth_path, write_simulation
 
     for path in (output, truth_path(output)):
         if path.exists() and not overwrite:
@@ -56,8 +56,8 @@ def simulate(
         model = planted_model(units, n_edges, rng, (weakest, strongest), activity, update_rate)
         names, positions = [f"u{unit}" for unit in range(units)], None
     else:
-        from spikeising.result import Result
-        from spikeising.saved import load_result
+        from spikeising.workflows.result import Result
+        from spikeising.workflows.saved import load_result
 
         saved = load_result(result)
         if not isinstance(saved, Result):

@@ -11,7 +11,7 @@ from spikeising.estimators.losses import DYNAMIC, EQUILIBRIUM, Loss, choose_loss
 from spikeising.estimators.problem import Design, Targets, lane_groups, ungroup
 from spikeising.estimators.solver import Penalty, Solution, independent_start, solve
 from spikeising.estimators.states import as_activity, as_counts, as_sparse, merge_states
-from spikeising.model import Model
+from spikeising.model.ising import Model
 from spikeising.support.arrays import Bools, Ints
 from spikeising.support.errors import InputError
 from spikeising.support.parallel import thread_map

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spikeising.model import LOG_ODDS_PER_COUPLING
+from spikeising.model.ising import LOG_ODDS_PER_COUPLING
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 

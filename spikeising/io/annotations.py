@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from spikeising.io import intervals
 from spikeising.io.contents import Contents, Train, text
-from spikeising.recording import TICKS_PER_SECOND
+from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from spikeising.io import limits
 from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
-from spikeising.recording import TICKS_PER_SECOND, to_ticks
+from spikeising.recording.spikes import TICKS_PER_SECOND, to_ticks
 from spikeising.support import measures
 from spikeising.support.errors import InputError
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spikeising.recording import Source
+from spikeising.recording.spikes import Source
 from spikeising.support.arrays import Floats
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from spikeising.io import intervals
 from spikeising.io.contents import Contents, Train, listing
-from spikeising.recording import TICKS_PER_SECOND as SECOND
+from spikeising.recording.spikes import TICKS_PER_SECOND as SECOND
 from spikeising.support.arrays import Bools, Ints
 from spikeising.support.phrases import counted
 

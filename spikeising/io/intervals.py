@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spikeising.io import limits
-from spikeising.recording import to_ticks
+from spikeising.recording.spikes import to_ticks
 from spikeising.support.arrays import Bools, Ints
 
 

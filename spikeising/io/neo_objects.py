@@ -11,7 +11,7 @@ import quantities as pq
 from spikeising.io.annotations import annotated_train, of_segments
 from spikeising.io.contents import Contents, Train, as_float64, text
 from spikeising.io.schedule import epoch_table
-from spikeising.recording import TICKS_PER_SECOND, Source
+from spikeising.recording.spikes import TICKS_PER_SECOND, Source
 from spikeising.support.arrays import Floats, Ints
 
 

@@ -15,7 +15,7 @@ from spikeising.io.options import ReadOptions
 from spikeising.io.spike_list import is_spike_list, read_spike_list, roles
 from spikeising.io.tree import leaves
 from spikeising.io.tree.search import find_trains
-from spikeising.recording import Source
+from spikeising.recording.spikes import Source
 from spikeising.support.errors import InputError
 
 

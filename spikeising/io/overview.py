@@ -6,7 +6,7 @@ from typing import Any
 from spikeising.io.contents import Contents
 from spikeising.io.options import ReadOptions
 from spikeising.io.reading import naming, read_contents, select, to_recording
-from spikeising.recording import TICKS_PER_SECOND
+from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.support.errors import InputError
 
 

@@ -17,7 +17,7 @@ from spikeising.io.objects import read_object
 from spikeising.io.options import ReadOptions
 from spikeising.io.segments import join_segments
 from spikeising.io.spans import choose_spans
-from spikeising.recording import Recording, Units
+from spikeising.recording.spikes import Recording, Units
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import counted

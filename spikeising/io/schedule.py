@@ -13,7 +13,7 @@ import pandas as pd
 from spikeising.io import headings, intervals
 from spikeising.io.contents import listing, text
 from spikeising.io.sheet import Sheet
-from spikeising.recording import TICKS_PER_SECOND as SECOND
+from spikeising.recording.spikes import TICKS_PER_SECOND as SECOND
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
 

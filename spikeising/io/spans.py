@@ -10,8 +10,8 @@ from spikeising.io.contents import Contents
 from spikeising.io.coverage import Coverage
 from spikeising.io.options import ReadOptions
 from spikeising.io.schedule import Schedule, read_schedule
-from spikeising.recording import TICKS_PER_SECOND as SECOND
-from spikeising.recording import Spans
+from spikeising.recording.spikes import TICKS_PER_SECOND as SECOND
+from spikeising.recording.spikes import Spans
 from spikeising.support import measures
 from spikeising.support.arrays import Ints
 from spikeising.support.errors import InputError

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from spikeising.model import Model
+from spikeising.model.ising import Model
 from spikeising.support.arrays import Floats, Ints
 
 _BLOCK = 4096

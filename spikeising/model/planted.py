@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from spikeising.model import Model
 from spikeising.model.dynamics import hidden_updates, multi_start
+from spikeising.model.ising import Model
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
 

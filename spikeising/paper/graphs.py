@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import networkx as nx
 import numpy as np
 
-from spikeising.model import Model
+from spikeising.model.ising import Model
 from spikeising.support.errors import InputError
 
 ALPHA = 0.4

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from spikeising.model import Model
+from spikeising.model.ising import Model
 from spikeising.paper.states import Tally, all_states
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError

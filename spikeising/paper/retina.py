@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from spikeising.checks.scores import Comparison
-from spikeising.checks.single_flips import check_single_flips
-from spikeising.edges.evidence import pair_values
 from spikeising.estimators.constant_fields import fit_equilibrium, fit_samples
-from spikeising.fitting import fit
+from spikeising.inference.checks.scores import Comparison
+from spikeising.inference.checks.single_flips import check_single_flips
+from spikeising.inference.layers.evidence import pair_values
 from spikeising.io import read_recording
-from spikeising.model import Model
-from spikeising.recording import Recording
-from spikeising.result import Result
-from spikeising.spins.transitions import single_flip_rows
+from spikeising.model.ising import Model
+from spikeising.recording.spikes import Recording
+from spikeising.recording.transitions import single_flip_rows
 from spikeising.support.errors import InputError
+from spikeising.workflows.fit import fit
+from spikeising.workflows.result import Result
 
 CAVEAT = (
     "This is the paper's analysis, not its figures: the paper used a recording under a natural "

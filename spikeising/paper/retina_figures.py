@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from spikeising.checks.scores import between_units
+from spikeising.inference.checks.scores import between_units
 from spikeising.paper import figures
 from spikeising.paper.retina import Analyses
 from spikeising.plots import basic
 from spikeising.plots.charts import Chart
 from spikeising.plots.style import ACCENT, DOUBLE_COLUMN, INK, MUTED, NEGATIVE
-from spikeising.result import Result
-from spikeising.spins.moments import correlations
+from spikeising.recording.moments import correlations
 from spikeising.support.arrays import Floats
 from spikeising.support.output import staged
+from spikeising.workflows.result import Result
 
 _RASTER_BINS = 250
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, softmax
 
-from spikeising.model import Model
+from spikeising.model.ising import Model
 from spikeising.paper import kernels
 from spikeising.paper.states import Tally, all_states, state_numbers
 from spikeising.support.arrays import Floats, Ints

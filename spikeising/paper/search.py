@@ -10,7 +10,7 @@ from math import ceil, inf, log, sqrt
 import numpy as np
 
 from spikeising.estimators.constant_fields import ConvergenceWarning, fit_equilibrium
-from spikeising.model import Model
+from spikeising.model.ising import Model
 from spikeising.paper.graphs import ALPHA, Graph
 from spikeising.paper.learner import learn_actively
 from spikeising.paper.sampling import Sampler, check_rule

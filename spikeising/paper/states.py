@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spikeising.estimators.constant_fields import fit_samples
-from spikeising.model import Model
+from spikeising.model.ising import Model
 from spikeising.support.arrays import Ints
 from spikeising.support.errors import InputError
 

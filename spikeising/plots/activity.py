@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from spikeising.analysis import Analysis
+from spikeising.inference.analysis import Analysis
 from spikeising.plots import basic
 from spikeising.plots.style import FAINT, MUTED
-from spikeising.recording import TICKS_PER_SECOND
+from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.support.errors import InputError
 
 _RASTER_BINS, _RASTER_TICKS = 1000, 20_000

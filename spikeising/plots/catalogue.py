@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from spikeising import wording
-from spikeising.analysis import Analysis
+from spikeising.inference.analysis import Analysis
+from spikeising.output import wording
 from spikeising.plots import activity, checks, correlations, couplings
 from spikeising.plots.charts import Chart
 from spikeising.plots.layout import Layout

@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from spikeising.analysis import Analysis
-from spikeising.checks.scores import Comparison
-from spikeising.edges.evidence import pair_indices, pair_values
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.checks.scores import Comparison
+from spikeising.inference.layers.evidence import pair_indices, pair_values
 from spikeising.plots import basic
 from spikeising.plots.style import ACCENT, BASELINE, INK, MUTED, axes, say_empty
 from spikeising.support.arrays import Floats

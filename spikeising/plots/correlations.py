@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from spikeising.analysis import Analysis
-from spikeising.checks.scores import between_units
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.checks.scores import between_units
 from spikeising.plots import basic
 from spikeising.plots.style import say_empty
-from spikeising.spins.moments import correlations
-from spikeising.spins.transitions import single_flip_rows
+from spikeising.recording.moments import correlations
+from spikeising.recording.transitions import single_flip_rows
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 

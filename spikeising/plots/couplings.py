@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from spikeising import tables
-from spikeising.analysis import Analysis
+from spikeising.inference.analysis import Analysis
+from spikeising.output import tables
 from spikeising.plots import basic
 from spikeising.plots.graph import graph
 from spikeising.plots.layout import Layout, cluster_order
 from spikeising.plots.style import ACCENT, BASELINE, INK, NEGATIVE, POSITIVE, axes, say_empty
-from spikeising.recording import Source
+from spikeising.recording.spikes import Source
 from spikeising.support.errors import InputError
 
 _REFITTED = "Coupling J (refitted)"

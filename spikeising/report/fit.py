@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising import tables, wording
-from spikeising.analysis import Analysis
-from spikeising.edges.evidence import pair_values
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.layers.evidence import pair_values
+from spikeising.output import tables, wording
 from spikeising.plots.catalogue import network_chart
 from spikeising.plots.charts import Picture, draw
 from spikeising.plots.couplings import length_unit

@@ -2,12 +2,12 @@
 
 from importlib.metadata import version
 
-from spikeising.analysis import Analysis
-from spikeising.drive.slow import N_COMPONENTS, TIME_CONSTANTS
-from spikeising.drive.stimulus import MIN_REPEATS
-from spikeising.edges.evidence import FALSE_DISCOVERY_RATE
 from spikeising.estimators.losses import DYNAMIC
-from spikeising.spins import MIN_ONSETS
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.drive.slow import N_COMPONENTS, TIME_CONSTANTS
+from spikeising.inference.drive.stimulus import MIN_REPEATS
+from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
+from spikeising.recording.spins import MIN_ONSETS
 from spikeising.support.phrases import counted
 
 _LOSSES = {

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spikeising import wording
-from spikeising.analysis import STANDARD_ERRORS_OF_GAIN, Analysis
-from spikeising.checks.scores import Comparison
+from spikeising.inference.analysis import STANDARD_ERRORS_OF_GAIN, Analysis
+from spikeising.inference.checks.scores import Comparison
+from spikeising.output import wording
 from spikeising.support.phrases import counted
 
 # Errors from one noisy simulation say nothing unless they differ by this much.

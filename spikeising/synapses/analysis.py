@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr
 from scipy.stats import false_discovery_control
 
-from spikeising.edges.evidence import FALSE_DISCOVERY_RATE
-from spikeising.recording import Source, Units
+from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
+from spikeising.recording.spikes import Source, Units
 from spikeising.support.arrays import Bools, Floats, Ints
 
 

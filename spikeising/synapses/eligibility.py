@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from spikeising.recording import Recording, Units
-from spikeising.spins.duplicates import MILLISECOND, find_duplicates
+from spikeising.recording.duplicates import MILLISECOND, find_duplicates
+from spikeising.recording.spikes import Recording, Units
 from spikeising.support.arrays import Bools, Ints
 from spikeising.support.errors import InputError
 

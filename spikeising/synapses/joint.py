@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from spikeising.spins.duplicates import MILLISECOND
+from spikeising.recording.duplicates import MILLISECOND
 from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.parallel import stop_if_cancelled
 from spikeising.synapses._pursuit import MOST_SHAPES, pursue

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from spikeising.output.wording import duration
 from spikeising.plots.charts import Picture
 from spikeising.report import page
 from spikeising.report.explorer import overlay
@@ -12,7 +13,6 @@ from spikeising.support.arrays import Floats
 from spikeising.synapses import plots, tables, wording
 from spikeising.synapses.analysis import SynapseAnalysis
 from spikeising.synapses.catalogue import CORRELOGRAM_KEY
-from spikeising.wording import duration
 
 MOST_CORRELOGRAMS = 3000
 

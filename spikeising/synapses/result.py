@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from spikeising.folder import ResultFolder
+from spikeising.report.folder import ResultFolder
 from spikeising.support.output import write_csv
 from spikeising.synapses import tables, wording
 from spikeising.synapses.analysis import SynapseAnalysis

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from spikeising.recording import Recording, Source, Spans, Units, to_ticks
+from spikeising.recording.spikes import Recording, Source, Spans, Units, to_ticks
 from spikeising.support.arrays import Floats, Ints
 from spikeising.synapses._integrate import integrate
 

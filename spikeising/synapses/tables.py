@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from spikeising.edges.evidence import FALSE_DISCOVERY_RATE
+from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
 from spikeising.synapses.analysis import SynapseAnalysis
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising.recording import Spans
-from spikeising.spins.duplicates import MILLISECOND, time_grid
+from spikeising.recording.duplicates import MILLISECOND, time_grid
+from spikeising.recording.spikes import Spans
 from spikeising.support.arrays import Bools, Ints
 from spikeising.support.errors import InputError
 from spikeising.synapses.lags import REACH

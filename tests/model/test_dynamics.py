@@ -7,7 +7,6 @@ import pytest
 from scipy.special import expit, softmax
 from scipy.stats import chisquare
 
-from spikeising.model import Model
 from spikeising.model.dynamics import (
     hidden_updates,
     m_regime,
@@ -15,6 +14,7 @@ from spikeising.model.dynamics import (
     random_spins,
     trajectory,
 )
+from spikeising.model.ising import Model
 
 STATES = np.array(list(itertools.product([-1, 1], repeat=3)))
 COUPLINGS = np.array([[0, 0.5, -0.3], [0.5, 0, 0.2], [-0.3, 0.2, 0]])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from spikeising.model import Model
+from spikeising.model.ising import Model
 from spikeising.paper.graphs import paper_graph
 from spikeising.paper.sampling import Sampler
 from spikeising.paper.states import all_states, state_numbers

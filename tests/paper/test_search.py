@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from spikeising.model import Model
+from spikeising.model.ising import Model
 from spikeising.paper.bounds import sample_bound
 from spikeising.paper.graphs import Graph, paper_graph
 from spikeising.paper.search import Point, Protocol, find_m_star, least_samples, same_edges

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import spikeising as si
-from spikeising.model import Model, dynamics, planted
+from spikeising.model import dynamics, planted
+from spikeising.model.ising import Model
 
 NAMES = ["<script>", "=1+1", "$x^$", "Zelle-ä 7", "bell\x07", "細胞", "long" * 20, r"\$\frac"]
 

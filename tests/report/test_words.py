@@ -3,9 +3,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from spikeising import wording
-from spikeising.checks.scores import Comparison
-from spikeising.edges.selection import STATUSES
+from spikeising.inference.checks.scores import Comparison
+from spikeising.inference.layers.selection import STATUSES
+from spikeising.output import wording
 from spikeising.report import page
 from spikeising.report.methods import methods
 from spikeising.report.scorecard import scorecard

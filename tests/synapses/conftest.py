@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spikeising.recording import Recording, Spans, Units, to_ticks
+from spikeising.recording.spikes import Recording, Spans, Units, to_ticks
 
 
 class Cells:

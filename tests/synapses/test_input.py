@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spikeising.io import write_mea
-from spikeising.recording import Spans, to_ticks
+from spikeising.recording.spikes import Spans, to_ticks
 from spikeising.support.errors import InputError
 from spikeising.synapses import find_synapses
 

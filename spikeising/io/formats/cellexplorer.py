@@ -4,7 +4,7 @@ import numpy as np
 
 from spikeising.io.contents import Contents, Train, text
 from spikeising.io.tree.leaves import Leaf
-from spikeising.recording import Source
+from spikeising.recording.spikes import Source
 
 _TIMES = (("cell_metrics", "spikes", "times"), ("spikes", "times"))
 _ATTRIBUTES = {

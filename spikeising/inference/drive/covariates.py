@@ -1,0 +1,39 @@
+"""Covariates of the user's own, such as running speed or the sine and cosine of a phase."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spikeising.recording.spikes import TICKS_PER_SECOND
+from spikeising.recording.spins import Bins
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
+
+_SLACK_SAMPLES = 2
+
+
+def sample_covariates(signals: Mapping[str, tuple[ArrayLike, ArrayLike]], bins: Bins) -> Floats:
+    """Each signal, a pair of times in seconds and values, at the centres of the bins."""
+    centres = bins.starts / TICKS_PER_SECOND + bins.seconds / 2
+    columns = []
+    for name, signal in signals.items():
+        times, values = (np.asarray(part, dtype=float) for part in signal)
+        if times.ndim != 1 or len(times) < 2 or values.shape[:1] != times.shape or values.ndim > 2:
+            raise InputError(
+                f"The covariate {name!r} has times of shape {times.shape} and values of shape "
+                f"{values.shape}. Give one value, or one row of values, for each time."
+            )
+        if not (np.isfinite(values).all() and np.isfinite(times).all()):
+            raise InputError(f"The covariate {name!r} has missing values. Drop or fill them.")
+        if (np.diff(times) <= 0).any():
+            raise InputError(f"The times of the covariate {name!r} do not rise. Sort them.")
+        slack = _SLACK_SAMPLES * max(np.median(np.diff(times)), bins.seconds)
+        if centres[0] < times[0] - slack or centres[-1] > times[-1] + slack:
+            raise InputError(
+                f"The covariate {name!r} covers {times[0]:g} to {times[-1]:g} s, and the recording "
+                f"{centres[0]:g} to {centres[-1]:g} s. Give its times in seconds on the spikes' "
+                "clock, or narrow the fit with start and stop."
+            )
+        columns += [np.interp(centres, times, part) for part in values.reshape(len(times), -1).T]
+    return np.column_stack(columns)

@@ -1,0 +1,1 @@
+"""A result as tables, sentences and a saved file."""

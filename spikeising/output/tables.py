@@ -1,0 +1,150 @@
+"""An analysis as tables, a summary and a graph."""
+
+from dataclasses import asdict
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.layers.evidence import pair_matrix, pair_values
+from spikeising.inference.layers.selection import STATUSES
+from spikeising.support.arrays import Floats
+
+
+def pairs(analysis: Analysis) -> pd.DataFrame:
+    """One row for each pair of fitted units; if directed, for each direction from a to b."""
+    evidence, selection = analysis.network.evidence, analysis.network.selection
+    a, b = analysis.pair_units
+    names = np.array(analysis.names, dtype=object)
+    table = pd.DataFrame(
+        {
+            "unit_a": names[a],
+            "unit_b": names[b],
+            "coupling": evidence.coupling,
+            "unshrunk": evidence.unshrunk,
+            "ci_low": evidence.unshrunk - evidence.half_interval,
+            "ci_high": evidence.unshrunk + evidence.half_interval,
+            "p": evidence.p,
+            "q": evidence.q,
+            "edge": selection.edges,
+            "status": np.array(STATUSES, dtype=object)[selection.status],
+            "same_bin": analysis.same_bin,
+            "refitted": pair_values(analysis.model.directed, analysis.settings.directed),
+        }
+    )
+    if analysis.positions is not None:
+        table["distance"] = np.linalg.norm(analysis.positions[a] - analysis.positions[b], axis=1)
+    return table
+
+
+def edges(analysis: Analysis) -> pd.DataFrame:
+    """The pairs that are edges, the strongest first."""
+    table = pairs(analysis).query("edge").drop(columns=["edge", "status"])
+    return table.sort_values("refitted", key=np.abs, ascending=False, kind="stable")
+
+
+def units(analysis: Analysis) -> pd.DataFrame:
+    """One row for each unit that was read."""
+    binned = analysis.binned
+    bins = binned.data.spins.bins
+
+    def of_fitted(values: np.ndarray) -> pd.Series:
+        return pd.Series(values, index=analysis.fitted)
+
+    table = pd.DataFrame({"unit": binned.units.names, "n_spikes": binned.n_spikes}).assign(
+        rate_hz=binned.n_spikes / (len(bins) * bins.seconds),
+        field=of_fitted(analysis.model.fields),
+        update_rate=of_fitted(analysis.model.update_rates),
+        excluded=binned.units.excluded,
+    )
+    described: dict[str, Any] = {}
+    if binned.units.positions is not None:
+        described.update(zip("xyz", binned.units.positions.T, strict=False))
+    for name, values in [*described.items(), *binned.units.attributes.items()]:
+        table[f"{name}_in_file" if name in table else name] = values
+    return table
+
+
+def summary(analysis: Analysis) -> dict[str, Any]:
+    """The figures of a run, as plain JSON values. A figure that is undefined is None."""
+    binned, network, held_out = analysis.binned, analysis.network, analysis.held_out
+    spins, surrogates = binned.data.spins, analysis.surrogate_edges
+    figures: dict[str, Any] = {
+        "recording": binned.source.name,
+        "checksum": binned.source.checksum,
+        "verdict": analysis.verdict,
+        "n_units": spins.n_units,
+        "n_units_excluded": len(binned.units.names) - spins.n_units,
+        "n_bins": len(spins.bins),
+        "n_transitions": len(binned.data.rows),
+        "n_single_flips": analysis.n_single_flips,
+        "n_trials": len(binned.spans.conditions),
+        "n_pairs": len(network.evidence.p),
+        "n_edges": analysis.n_edges,
+        **{f"n_{status}": int(network.selection.having(status).sum()) for status in STATUSES[2:]},
+        "n_edges_without_drive": analysis.edges_without_drive,
+        "gap": network.selection.gap,
+        "threshold": network.selection.threshold,
+        "drive_leak": network.evidence.leak,
+        "heldout_gain_bits_per_spike": held_out.gain,
+        "heldout_gain_standard_error": held_out.gain_error,
+    }
+    for name, comparison in {
+        "lagged": analysis.single_flips,
+        "heldout_lagged": held_out.lagged,
+        "simulated_rate": analysis.simulated.rates,
+        "simulated_lagged": analysis.simulated.lagged,
+        "simulated_n_active": analysis.simulated.n_active,
+    }.items():
+        figures[f"{name}_error"] = comparison.error
+        figures[f"{name}_error_uncoupled"] = comparison.error_uncoupled
+    figures |= {
+        "halves_correlation": correlation(*held_out.estimates),
+        "halves_n_edges": held_out.edges.sum(axis=1).tolist(),
+        "halves_n_edges_in_both": int(held_out.edges.all(axis=0).sum()),
+        "surrogate_edges": None if surrogates is None else surrogates.tolist(),
+        "spikes_lost_to_binning": float(
+            1 - spins.activity.nnz / binned.n_spikes[analysis.fitted].sum()
+        ),
+        "duplicates_tested": binned.data.duplicates is not None,
+        "not_converged": [analysis.names[unit] for unit in np.flatnonzero(~network.converged)],
+        "covariates": list(binned.covariates),
+        "notes": list(binned.source.notes),
+        "settings": asdict(analysis.settings),
+    }
+    return {name: None if value != value else value for name, value in figures.items()}
+
+
+def matrices(analysis: Analysis) -> dict[str, np.ndarray]:
+    """The model, and the columns of `pairs` as matrices whose row i holds the inputs to unit i."""
+    model, table = analysis.model, pairs(analysis)
+    arrays = {
+        "names": np.array(analysis.names, dtype=object),
+        "fields": model.fields,
+        "update_rates": model.update_rates,
+    }
+    for name in table.select_dtypes(["number", "bool"]):
+        arrays[name] = pair_matrix(
+            table[name].to_numpy(), model.n_units, analysis.settings.directed
+        )
+    for name in ("p", "q"):
+        np.fill_diagonal(arrays[name], np.nan)
+    return arrays if analysis.positions is None else arrays | {"positions": analysis.positions}
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    """Pearson's r, or NaN where either side is constant."""
+    varies = len(first) > 1 and np.ptp(first) > 0 and np.ptp(second) > 0
+    return float(np.corrcoef(first, second)[0, 1]) if varies else np.nan
+
+
+def graph(analysis: Analysis) -> nx.Graph:
+    """The fitted units and their edges. An edge's `weight` is its refitted coupling."""
+    network = nx.DiGraph() if analysis.settings.directed else nx.Graph()
+    nodes = units(analysis).iloc[analysis.fitted].drop(columns="excluded").set_index("unit")
+    network.add_nodes_from(nodes.to_dict("index").items())
+    links = edges(analysis).rename(columns={"refitted": "weight"}).set_index(["unit_a", "unit_b"])
+    network.add_edges_from((a, b, values) for (a, b), values in links.to_dict("index").items())
+    return network

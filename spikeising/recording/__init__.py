@@ -1,0 +1,1 @@
+"""A recording past the reader: spike times, spins, transitions, and checks of the sorting."""

@@ -1,0 +1,70 @@
+"""One cell counted twice: two units whose spikes coincide within a millisecond."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+from scipy.special import bdtrc
+
+from spikeising.recording.spikes import TICKS_PER_SECOND
+from spikeising.support.arrays import Bools, Ints
+
+MILLISECOND = TICKS_PER_SECOND // 1000
+
+_NEAR, _FLANK_START, _FLANK_STOP = MILLISECOND, 2 * MILLISECOND, 10 * MILLISECOND
+# The peak's height over the flanks, with the share of the rarer unit's spikes that it must hold.
+# A bursting cell fills the flanks with its own bursts, so a low peak counts if it holds many.
+_PEAKS_AND_SHARES = ((8.0, 0.05), (3.0, 0.3))
+_FAMILY_ERROR = 0.001
+
+
+def time_grid(spikes: Sequence[Ints]) -> int:
+    """The step, in ticks, of a coarse grid (over 0.25 ms) that all times lie on, or 0."""
+    gaps = np.diff(np.sort(np.concatenate([ticks[:100_000] for ticks in spikes])))
+    gaps = gaps[gaps > MILLISECOND // 100]
+    if len(gaps) == 0 or gaps.min() < MILLISECOND / 4:
+        return 0
+    # The median of the shortest gaps, and the slack, allow for times that were stored as float32.
+    step = np.median(gaps[gaps < 1.5 * gaps.min()])
+    steps = gaps[gaps < 50 * step] / step
+    return round(step) if np.mean(np.abs(steps - np.rint(steps)) < 0.2) > 0.95 else 0
+
+
+def find_duplicates(spikes: Sequence[Ints]) -> Bools | None:
+    """Which pairs, (units, units), are one cell. None if the times are too coarse to tell.
+
+    Coincidences are judged against the pair's own correlogram at 2 to 10 ms, because units that
+    burst together exceed chance at every short lag.
+    """
+    if time_grid(spikes) > 1.1 * MILLISECOND:
+        return None
+    sizes = np.array([len(ticks) for ticks in spikes])
+    ticks = np.concatenate(spikes)
+    order = np.argsort(ticks, kind="stable")
+    units = np.repeat(np.arange(len(spikes), dtype=np.uint16), sizes)
+    near, flank = (a + a.T for a in _count_lags(ticks[order], units[order], len(spikes)))
+    odds = _NEAR / (_FLANK_STOP - _FLANK_START)
+    expected, rarer = odds * flank, np.minimum.outer(sizes, sizes)
+    duplicate = np.zeros(near.shape, dtype=bool)
+    for peak, share in _PEAKS_AND_SHARES:
+        duplicate |= (near >= peak * expected) & (near - expected >= share * rarer)
+    np.fill_diagonal(duplicate, False)
+    chance = bdtrc(near[duplicate] - 1, (near + flank)[duplicate], odds / (1 + odds))
+    duplicate[duplicate] = chance < _FAMILY_ERROR / len(spikes) ** 2
+    return duplicate
+
+
+@njit(cache=True, nogil=True)
+def _count_lags(ticks: Ints, units: Ints, n_units: int) -> tuple[Ints, Ints]:
+    near = np.zeros((n_units, n_units), np.int32)
+    flank = np.zeros((n_units, n_units), np.int32)
+    for first in range(len(ticks)):
+        for second in range(first + 1, len(ticks)):
+            lag = ticks[second] - ticks[first]
+            if lag >= _FLANK_STOP:
+                break
+            if lag < _NEAR:
+                near[units[first], units[second]] += 1
+            elif lag >= _FLANK_START:
+                flank[units[first], units[second]] += 1
+    return near, flank

@@ -1,0 +1,1 @@
+"""What users run: a fit, a batch of fits, and a simulation."""

@@ -1,0 +1,68 @@
+"""A simulated recording on disk, with its truth."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+
+from spikeising.inference.layers.evidence import pair_indices
+from spikeising.io import write_mea
+from spikeising.model.dynamics import hidden_updates
+from spikeising.model.ising import Model
+from spikeising.model.planted import one_update_per_bin, slow_drive, spike_times
+from spikeising.recording.spins import MAX_BINS
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
+from spikeising.support.output import write_csv
+
+MAX_SPINS = 10**9
+
+
+def simulate_spins(
+    model: Model, n_bins: int, rng: np.random.Generator, updates: str = "hidden", inputs: int = 0
+) -> Ints:
+    """Run `model` with "hidden" updates, under shared slow `inputs`, or with a "single" per bin."""
+    if not 1 <= n_bins <= min(MAX_BINS, MAX_SPINS // model.n_units):
+        raise InputError(
+            f"That makes {n_bins:,} bins of {model.n_units:,} units, and the limits are "
+            f"{MAX_BINS:,} bins and {MAX_SPINS:,} bins times units. Change --duration or --bin."
+        )
+    if updates == "single" and not inputs:
+        return one_update_per_bin(model, n_bins, rng)
+    if updates != "hidden":
+        raise InputError("--updates is hidden or single, and --inputs goes with hidden only.")
+    drive = slow_drive(n_bins, model.n_units, inputs, rng) if inputs else None
+    return hidden_updates(model, n_bins, rng, drive)
+
+
+def truth_path(recording: Path) -> Path:
+    return recording.with_name(f"{recording.stem}_truth.csv")
+
+
+def write_simulation(
+    path: Path,
+    spins: Ints,
+    model: Model,
+    names: Sequence[str],
+    positions: Floats | None,
+    bin_size: float,
+    rng: np.random.Generator,
+) -> int:
+    """Write the recording with the model in `/truth`, and the true edges beside it. Counts them."""
+    span = (0.0, len(spins) * bin_size)
+    write_mea(path, spike_times(spins, bin_size, rng), names, span, positions)
+    with h5py.File(path, "r+") as file:
+        truth = file.create_group("truth")
+        truth["couplings"], truth["fields"] = model.directed, model.fields
+        truth["update_rates"] = model.update_rates
+    directed = not np.array_equal(model.directed, model.directed.T)
+    a, b = pair_indices(model.n_units, directed)
+    labels = np.array(names, dtype=object)
+    pairs = pd.DataFrame(
+        {"unit_a": labels[a], "unit_b": labels[b], "coupling": model.directed[b, a]}
+    )
+    edges = pairs[pairs["coupling"] != 0]
+    write_csv(edges, truth_path(path))
+    return len(edges)
