@@ -23,7 +23,7 @@ from sklearn.metrics import average_precision_score, matthews_corrcoef
 from synapses_peers import PEERS
 
 from spikeising.io import read_recording, write_mea
-from spikeising.io.intervals import inside
+from spikeising.io.timing.intervals import inside
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.synapses import find_synapses
 from spikeising.synapses.simulate import Circuit, simulate

@@ -27,8 +27,7 @@ def info(
 
 
 def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
-    from spikeising.io.contents import listing
-    from spikeising.support.phrases import counted
+    from spikeising.support.phrases import counted, listing
 
     units, spans, groups = facts["units"], facts["spans_s"], facts["groups"]
     empty = sum(not unit["n_spikes"] for unit in units)

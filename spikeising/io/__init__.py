@@ -1,7 +1,11 @@
 """Reading spikes, from whatever a sorter, a rig or a colleague wrote.
 
-    formats → Contents → clock → segments → neo.Segment
-                                          → coverage, selection, trials → Recording
+1. `formats` and `objects` turn a file or a Python object into `Contents`: trains on the input's
+   own clock. They share `text`, for tables, and `arrays`, for matrices and trees of arrays.
+2. `units` says what is known of each unit, and which units are kept.
+3. `timing` converts to seconds, finds the time that was recorded, and cuts it to epochs and trials.
+
+`reading` runs these steps, and ends in a `neo.Segment` or a `Recording`.
 
 The names below are imported on first use, because `--help` needs `options` and nothing slow.
 """

@@ -1,7 +1,5 @@
 """What every reader returns."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from spikeising.io.text.labels import natural_order
 from spikeising.recording.spikes import Source
 from spikeising.support.arrays import Floats
 
@@ -66,31 +65,7 @@ class Contents:
     @property
     def groups(self) -> list[str]:
         """The names of the groups, in natural order."""
-        return sorted({train.group for train in self.trains} - {""}, key=natural)
-
-
-def text(value: Any) -> str:
-    """A name or label as text: bytes decoded, 3.0 as "3", and a missing value as ""."""
-    if isinstance(value, np.ndarray) and value.size == 1:
-        value = value.item()
-    if isinstance(value, bytes):
-        value = value.decode(errors="replace")
-    if isinstance(value, float | np.floating):
-        value = "" if np.isnan(value) else int(value) if float(value).is_integer() else value
-    return "" if value is None else str(value).strip().strip("\0")
-
-
-def natural(name: str) -> list[Any]:
-    """A sorting key that puts ch2 before ch10."""
-    parts = re.split(r"([0-9]{1,30})", name)
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-
-def listing(names: Iterable[str], most: int = 12) -> str:
-    """Names for a message, cut short if there are many."""
-    every = list(names)
-    more = f" and {len(every) - most:,} more" if len(every) > most else ""
-    return ", ".join(every[:most]) + more
+        return sorted({train.group for train in self.trains} - {""}, key=natural_order)
 
 
 def is_whole(values: NDArray[Any]) -> bool:

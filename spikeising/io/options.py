@@ -2,10 +2,14 @@
 
 # ruff: noqa: RUF009 (_option returns a field)
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypeVar
 
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import listing
+
+T = TypeVar("T")
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -64,3 +68,16 @@ class ReadOptions:
         """`axes` as a list, which is empty if they are not given."""
         names = self.axes.split(",") if isinstance(self.axes, str) else self.axes or []
         return [name.strip().lower().removesuffix("s") + "s" for name in names]
+
+
+def choose_dataset(candidates: Mapping[str, T], options: ReadOptions) -> T:
+    """Of several sets of spikes in one file, the one that `--dataset` names, or the only one."""
+    if not candidates:
+        raise InputError("it holds no spike trains. Detect or sort the spikes first.")
+    wanted = None if options.dataset is None else str(options.dataset).strip("/")
+    if wanted is not None and wanted in candidates:
+        return candidates[wanted]
+    if wanted is None and len(candidates) == 1:
+        return next(iter(candidates.values()))
+    problem = "it holds several sets of spikes" if wanted is None else f"it has no '{wanted}'"
+    raise InputError(f"{problem}. Choose with --dataset from: {listing(candidates, 30)}.")

@@ -9,18 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spikeising.io import binned, clock, intervals, limits, selection
-from spikeising.io.contents import Contents, Train, listing
-from spikeising.io.coverage import Coverage, find_coverage, observed_within, with_dropouts
-from spikeising.io.formats import read_path
-from spikeising.io.objects import read_object
+from spikeising.io import limits
+from spikeising.io.arrays import binned
+from spikeising.io.contents import Contents, Train
+from spikeising.io.formats.registry import read_path
+from spikeising.io.objects.containers import read_object
 from spikeising.io.options import ReadOptions
-from spikeising.io.segments import join_segments
-from spikeising.io.spans import choose_spans
+from spikeising.io.timing import clock, intervals
+from spikeising.io.timing.coverage import Coverage, find_coverage, observed_within, with_dropouts
+from spikeising.io.timing.segments import join_segments
+from spikeising.io.timing.spans import choose_spans
+from spikeising.io.units import selection
 from spikeising.recording.spikes import Recording, Units
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
-from spikeising.support.phrases import counted
+from spikeising.support.phrases import counted, listing
 
 if TYPE_CHECKING:
     import neo
@@ -33,7 +36,7 @@ def load(source: Any, **options: Any) -> "neo.Segment":
     `group`, `units` and so on. Every group is returned unless `group` names one. What was assumed
     or left out is in `annotations["notes"]`, and the input's interval tables are the `epochs`.
     """
-    from spikeising.io.neo_objects import to_segment
+    from spikeising.io.objects.neo_objects import to_segment
 
     chosen = ReadOptions.of(options)
     if {"trials", "condition"} & set(chosen.given):

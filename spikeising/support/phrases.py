@@ -1,6 +1,15 @@
 """Small pieces of the sentences that users read."""
 
+from collections.abc import Iterable
+
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 spike" or "2,000 spikes"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Names for a message, cut short if there are many."""
+    every = list(names)
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + more

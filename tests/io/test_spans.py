@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spikeising import io
-from spikeising.io import intervals
+from spikeising.io.timing import intervals
 from spikeising.support.errors import InputError
 
 

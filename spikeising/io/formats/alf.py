@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spikeising.io.contents import Contents, text
-from spikeising.io.files import load_npy, require_same_length
+from spikeising.io.arrays.spike_list import from_roles
+from spikeising.io.contents import Contents
+from spikeising.io.formats.files import load_npy, require_same_length
 from spikeising.io.options import ReadOptions
-from spikeising.io.spike_list import from_roles
+from spikeising.io.text.labels import as_text
 from spikeising.support.errors import InputError
 
 
@@ -52,13 +53,13 @@ def _labels(path: Path) -> tuple[dict[str, str], str]:
             {},
             f"Every cluster is kept. Install pyarrow to use the labels in {path.name}.",
         )
-    ids = list(map(text, metrics.get("cluster_id", metrics.index)))
+    ids = list(map(as_text, metrics.get("cluster_id", metrics.index)))
     if "label" in metrics and metrics["label"].dtype.kind in "if":
         # The label is the share of IBL's quality tests that the cluster passes.
         return dict(
             zip(ids, map(str, np.where(metrics["label"] >= 1, "good", "mua")), strict=True)
         ), ""
-    return dict(zip(ids, map(text, metrics.get("ks2_label", ())), strict=False)), ""
+    return dict(zip(ids, map(as_text, metrics.get("ks2_label", ())), strict=False)), ""
 
 
 def _positions(folder: Path) -> dict[str, np.ndarray]:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from spikeising.io.contents import Contents, Train, text
-from spikeising.io.tree.leaves import Leaf
+from spikeising.io.arrays.tree.leaves import Leaf
+from spikeising.io.contents import Contents, Train
+from spikeising.io.text.labels import as_text
 from spikeising.recording.spikes import Source
 
 _TIMES = (("cell_metrics", "spikes", "times"), ("spikes", "times"))
@@ -31,14 +32,14 @@ def read(leaves: list[Leaf]) -> Contents | None:
 
     def column(name: str) -> list[str]:
         found = below(place[0], name)
-        values = [text(v) for leaf in found for v in (leaf.vector if leaf.size else [""])]
+        values = [as_text(v) for leaf in found for v in (leaf.vector if leaf.size else [""])]
         return values if len(values) == len(cells) else [""] * len(cells)
 
     names, shanks, batches = column("UID"), column("shankID"), column("batchIDs")
     said = [(key, column(name)) for name, key in _ATTRIBUTES.items()]
     places = list(zip(column("trilat_x"), column("trilat_y"), strict=True))
     bad = {
-        text(v)
+        as_text(v)
         for tag in ("Bad", "Noise")
         for leaf in below(place[0], "tags", tag)
         for v in leaf.vector

@@ -8,12 +8,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from spikeising.io.candidates import pick
+from spikeising.io.arrays.spike_list import from_roles
 from spikeising.io.contents import Contents, Train
-from spikeising.io.delimited import read_text
-from spikeising.io.files import require_same_length
-from spikeising.io.options import ReadOptions
-from spikeising.io.spike_list import from_roles
+from spikeising.io.formats.files import require_same_length
+from spikeising.io.options import ReadOptions, choose_dataset
+from spikeising.io.text.delimited import read_text
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import counted
 
@@ -54,7 +53,7 @@ def read(path: Path, options: ReadOptions) -> Contents:
     """Every shank of one session, in samples at the rate in its `.xml`."""
     folder = path if path.is_dir() else path.parent
     sessions = _sessions(folder)
-    base = _session_of(path) or pick({name: name for name in sessions}, options)
+    base = _session_of(path) or choose_dataset({name: name for name in sessions}, options)
     shanks = {n: res for n, res in sorted(sessions[base].items()) if _partner(res).is_file()}
     if not shanks:
         raise InputError("its .res files have no .clu files beside them. Copy those too.")

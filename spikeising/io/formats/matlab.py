@@ -6,12 +6,12 @@ from pathlib import Path
 import h5py
 
 from spikeising.io import limits
+from spikeising.io.arrays.tree import leaves
+from spikeising.io.arrays.tree.search import find_trains
 from spikeising.io.contents import Contents
-from spikeising.io.files import first_bytes
 from spikeising.io.formats import cellexplorer
+from spikeising.io.formats.files import first_bytes
 from spikeising.io.options import ReadOptions
-from spikeising.io.tree import leaves
-from spikeising.io.tree.search import find_trains
 
 _ADVICE = (
     "Tables and other MATLAB objects cannot be read: save a cell array with each unit's times."

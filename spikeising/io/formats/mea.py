@@ -7,7 +7,8 @@ import h5py
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spikeising.io import hdf5, limits
+from spikeising.io import limits
+from spikeising.io.arrays import hdf5
 from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
 from spikeising.support import measures

@@ -7,11 +7,11 @@ from typing import Any
 import h5py
 import numpy as np
 
-from spikeising.io import hdf5
-from spikeising.io.annotations import name_the_nameless
-from spikeising.io.candidates import pick
-from spikeising.io.contents import Contents, Train, text
-from spikeising.io.options import ReadOptions
+from spikeising.io.arrays import hdf5
+from spikeising.io.contents import Contents, Train
+from spikeising.io.options import ReadOptions, choose_dataset
+from spikeising.io.text.labels import as_text
+from spikeising.io.units.annotations import name_the_nameless
 from spikeising.support import measures
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
@@ -19,7 +19,7 @@ from spikeising.support.errors import InputError
 
 def _children(group: h5py.Group, kind: str) -> dict[str, h5py.Group]:
     found = hdf5.members(group)
-    return {name: child for name, child in found if text(child.attrs.get("_type")) == kind}
+    return {name: child for name, child in found if as_text(child.attrs.get("_type")) == kind}
 
 
 recognises = hdf5.having(
@@ -31,7 +31,9 @@ def read(path: Path, options: ReadOptions) -> Contents:
     """The trains of one block, or of the segments or trains that were saved on their own."""
     with h5py.File(path, "r") as file:
         blocks = _children(file, "Block")
-        segments = _children(pick(blocks, options)["segments"] if blocks else file, "Segment")
+        segments = _children(
+            choose_dataset(blocks, options)["segments"] if blocks else file, "Segment"
+        )
         homes = {name: segment["spiketrains"] for name, segment in segments.items()} or {"": file}
         trains = [
             Train(
@@ -47,7 +49,7 @@ def read(path: Path, options: ReadOptions) -> Contents:
 
 
 def _name(train: h5py.Group) -> str:
-    name = text(train.attrs.get("name"))
+    name = as_text(train.attrs.get("name"))
     return "" if name == "N." else name  # PyTables pickles None as this
 
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising.io.contents import Contents, Train, text
-from spikeising.io.files import first_bytes
+from spikeising.io.contents import Contents, Train
+from spikeising.io.formats.files import first_bytes
 from spikeising.io.formats.vendor import from_raw
 from spikeising.io.options import ReadOptions
+from spikeising.io.text.labels import as_text
 from spikeising.support.errors import InputError
 
 _NEURON, _INTERVAL = 0, 2
@@ -41,7 +42,7 @@ def read(path: Path, options: ReadOptions) -> Contents:
         raise InputError("it ends before its spikes do. Copy or export it again.")
     names = {train.name for train, _ in neurons}
     tables = {
-        text(channel["name"]): _intervals(reader, number)
+        as_text(channel["name"]): _intervals(reader, number)
         for number, channel in enumerate(reader.header["event_channels"])
         if headers[int(channel["id"])]["type"] == _INTERVAL
     }

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising.io import hdf5, limits
-from spikeising.io.annotations import annotated_train, of_segments
-from spikeising.io.candidates import pick
-from spikeising.io.contents import Contents, Train, as_float64, text
-from spikeising.io.options import ReadOptions
+from spikeising.io import limits
+from spikeising.io.arrays import hdf5
+from spikeising.io.contents import Contents, Train, as_float64
+from spikeising.io.options import ReadOptions, choose_dataset
+from spikeising.io.text.labels import as_text
+from spikeising.io.units.annotations import annotated_train, of_segments
 from spikeising.support import measures
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
@@ -20,7 +21,7 @@ from spikeising.support.errors import InputError
 _SAMPLES = re.compile(r"(?P<factor>[\d.e-]+)(?:/(?P<divisor>[\d.e+]+))?\*(?P<unit>\w+)")
 _HERTZ = {"Hz": 1.0, "kHz": 1000.0}
 
-recognises = hdf5.having(lambda file: text(file.attrs.get("format")) == "nix")
+recognises = hdf5.having(lambda file: as_text(file.attrs.get("format")) == "nix")
 
 
 def read(path: Path, options: ReadOptions) -> Contents:
@@ -31,9 +32,9 @@ def read(path: Path, options: ReadOptions) -> Contents:
         blocks = {}
         for number, block in enumerate(file.blocks):
             if any(tag.type == "neo.spiketrain" for tag in block.multi_tags):
-                name = text(_properties(block).get("neo_name"))
+                name = as_text(_properties(block).get("neo_name"))
                 blocks[name if name and name not in blocks else str(number)] = block
-        return _read_block(pick(blocks, options))
+        return _read_block(choose_dataset(blocks, options))
 
 
 def _read_block(block: Any) -> Contents:
@@ -50,7 +51,7 @@ def _read_block(block: Any) -> Contents:
                 )
                 trains.append(
                     annotated_train(
-                        text(said.get("neo_name")),
+                        as_text(said.get("neo_name")),
                         _times(tag.positions),
                         (start, stop),
                         said,
@@ -59,7 +60,7 @@ def _read_block(block: Any) -> Contents:
                 )
             elif tag.type == "neo.epoch":
                 said = _properties(tag)
-                epochs.append((text(said.get("neo_name")), str(number), _epoch(tag, said)))
+                epochs.append((as_text(said.get("neo_name")), str(number), _epoch(tag, said)))
     return of_segments(trains, epochs)
 
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from spikeising.io.arrays.matrix import read_matrix
+from spikeising.io.arrays.tree import leaves
+from spikeising.io.arrays.tree.search import find_trains
 from spikeising.io.contents import Contents
-from spikeising.io.files import first_bytes, load_npy
-from spikeising.io.matrix import read_matrix
+from spikeising.io.formats.files import first_bytes, load_npy
 from spikeising.io.options import ReadOptions
-from spikeising.io.tree import leaves
-from spikeising.io.tree.search import find_trains
 
 _ADVICE = (
     "Arrays of Python objects are pickles, which could run code and so are never opened. Save "

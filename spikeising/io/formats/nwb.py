@@ -8,11 +8,12 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from spikeising.io import hdf5, limits
-from spikeising.io.annotations import annotated_train
-from spikeising.io.candidates import pick
-from spikeising.io.contents import Contents, Train, text
-from spikeising.io.options import ReadOptions
+from spikeising.io import limits
+from spikeising.io.arrays import hdf5
+from spikeising.io.contents import Contents, Train
+from spikeising.io.options import ReadOptions, choose_dataset
+from spikeising.io.text.labels import as_text
+from spikeising.io.units.annotations import annotated_train
 from spikeising.support.errors import InputError
 
 _ELECTRODES = "general/extracellular_ephys/electrodes"
@@ -28,7 +29,7 @@ def read(path: Path, options: ReadOptions) -> Contents:
         if not units:
             raise InputError("it has no units table with spike times. Sort its signals first.")
         is_main = options.dataset is None and "units" in units
-        trains = _trains(units["units"] if is_main else pick(units, options), file)
+        trains = _trains(units["units"] if is_main else choose_dataset(units, options), file)
         tables: dict[str, pd.DataFrame] = {}
         for group in groups:
             if "start_time" in group and "stop_time" in group and "id" in group:
@@ -86,11 +87,13 @@ def _trains(table: h5py.Group, file: h5py.File) -> list[Train]:
     observed = _ragged(table, "obs_intervals") if "obs_intervals" in table else None
     sites = _sites(table, columns, file)
     for row, times in enumerate(_ragged(table, "spike_times")):
-        said = sites[row] | {k: v[row] for k, v in columns.items() if k != "group" and text(v[row])}
+        said = sites[row] | {
+            k: v[row] for k, v in columns.items() if k != "group" and as_text(v[row])
+        }
         if "electrode_group" in table and (reference := table["electrode_group"][row]):
             said["group"] = file[reference].name.rpartition("/")[2]
         own = observed[row] if observed and len(observed[row]) else None
-        trains.append(annotated_train(text(said.get("unit_name", said["id"])), times, own, said))
+        trains.append(annotated_train(as_text(said.get("unit_name", said["id"])), times, own, said))
     return trains
 
 
@@ -111,7 +114,9 @@ def _sites(table: h5py.Group, columns: dict[str, Any], file: h5py.File) -> list[
     for own in (r[(r >= 0) & (r < len(electrodes["id"]))] for r in rows):
         site: dict[str, Any] = {}
         for key, name in (("electrode", "id"), ("region", "location"), ("group", "group_name")):
-            labels = {text(electrodes[name][row]) for row in own} if name in electrodes else set()
+            labels = (
+                {as_text(electrodes[name][row]) for row in own} if name in electrodes else set()
+            )
             site |= {key: labels.pop()} if len(labels) == 1 else {}
         place = {"position": [electrodes[axis][own].mean() for axis in axes]} if len(own) else {}
         sites.append(site | place)
@@ -135,6 +140,6 @@ def _axes(electrodes: dict[str, Any]) -> list[str]:
 def _intervals(table: h5py.Group) -> pd.DataFrame:
     columns = _columns(table)
     if "tags" in table:
-        columns["tags"] = [" ".join(map(text, tags)) for tags in _ragged(table, "tags")]
+        columns["tags"] = [" ".join(map(as_text, tags)) for tags in _ragged(table, "tags")]
     starts, stops = columns.pop("start_time"), columns.pop("stop_time")
     return pd.DataFrame({**columns, "start": starts, "stop": stops})

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spikeising.io.contents import Contents, is_whole, text
-from spikeising.io.delimited import read_text
-from spikeising.io.files import load_npy, require_same_length
+from spikeising.io.arrays.spike_list import from_roles
+from spikeising.io.contents import Contents, is_whole
+from spikeising.io.formats.files import load_npy, require_same_length
 from spikeising.io.options import ReadOptions
-from spikeising.io.sheet import Sheet
-from spikeising.io.spike_list import from_roles
+from spikeising.io.text.delimited import read_text
+from spikeising.io.text.labels import as_text
+from spikeising.io.text.sheet import Sheet
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import counted
@@ -102,7 +103,7 @@ def _labels(folder: Path) -> dict[str, str]:
         if column in header:
             ids = body.numbers(header.index("cluster_id" if "cluster_id" in header else "id"))
             found = zip(
-                map(text, ids), map(str.lower, body.column(header.index(column))), strict=True
+                map(as_text, ids), map(str.lower, body.column(header.index(column))), strict=True
             )
             labels |= {
                 cluster: label for cluster, label in found if label not in ("", "unsorted", "nan")
@@ -116,7 +117,7 @@ def _positions(folder: Path, clusters: np.ndarray) -> dict[str, Floats]:
         places = load_npy(folder / "spike_positions.npy")
         if places.shape == (len(clusters), 2):
             medians = pd.DataFrame(places).groupby(clusters).median()
-            return dict(zip(map(text, medians.index), medians.to_numpy(float), strict=True))
+            return dict(zip(map(as_text, medians.index), medians.to_numpy(float), strict=True))
     needed = [
         folder / f"{name}.npy" for name in ("templates", "spike_templates", "channel_positions")
     ]
@@ -138,6 +139,6 @@ def _positions(folder: Path, clusters: np.ndarray) -> dict[str, Floats]:
         ascending=True
     )
     return {
-        text(cluster): channels[peaks[int(template)]].astype(float)
+        as_text(cluster): channels[peaks[int(template)]].astype(float)
         for cluster, template in usual.index
     }

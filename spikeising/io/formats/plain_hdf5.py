@@ -4,11 +4,11 @@ from pathlib import Path
 
 import h5py
 
-from spikeising.io import hdf5
+from spikeising.io.arrays import hdf5
+from spikeising.io.arrays.tree import leaves
+from spikeising.io.arrays.tree.search import find_trains
 from spikeising.io.contents import Contents
 from spikeising.io.options import ReadOptions
-from spikeising.io.tree import leaves
-from spikeising.io.tree.search import find_trains
 from spikeising.support.errors import InputError
 
 recognises = hdf5.having(lambda file: True)

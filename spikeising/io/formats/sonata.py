@@ -5,11 +5,11 @@ from pathlib import Path
 
 import h5py
 
-from spikeising.io import hdf5
+from spikeising.io.arrays import hdf5
+from spikeising.io.arrays.spike_list import from_roles
 from spikeising.io.contents import Contents
-from spikeising.io.files import require_same_length
+from spikeising.io.formats.files import require_same_length
 from spikeising.io.options import ReadOptions
-from spikeising.io.spike_list import from_roles
 from spikeising.support import measures
 
 

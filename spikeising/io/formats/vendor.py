@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from spikeising.io.annotations import name_the_nameless
-from spikeising.io.candidates import pick
-from spikeising.io.contents import Contents, Train, listing
-from spikeising.io.options import ReadOptions
+from spikeising.io.contents import Contents, Train
+from spikeising.io.options import ReadOptions, choose_dataset
+from spikeising.io.units.annotations import name_the_nameless
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import listing
 
 _REFUSED = {
     "pickle": "unpickles the file, which could run code",
@@ -32,15 +32,15 @@ def plain_name(reader: str) -> str:
 
 def read(path: Path, options: ReadOptions) -> Contents:
     """The trains of one block."""
-    from spikeising.io.neo_objects import from_segments
+    from spikeising.io.objects.neo_objects import from_segments
 
     kind = _reader(str(options.reader))
     with contextlib.redirect_stdout(sys.stderr):
         reader = kind(str(path.parent if kind.mode == "dir" and path.is_file() else path))
         if hasattr(reader, "spike_channels_count"):
             blocks = {str(number): number for number in range(reader.block_count())}
-            return from_raw(reader, pick(blocks, options))
-        block = pick({str(number): b for number, b in enumerate(reader.read())}, options)
+            return from_raw(reader, choose_dataset(blocks, options))
+        block = choose_dataset({str(number): b for number, b in enumerate(reader.read())}, options)
     contents = from_segments(block.segments)
     return replace(contents, source=replace(contents.source, format=str(options.reader)))
 

@@ -8,20 +8,45 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spikeising.io import intervals
-from spikeising.io.contents import Contents, Train, listing
+from spikeising.io.contents import Contents, Train
+from spikeising.io.timing import intervals
 from spikeising.recording.spikes import TICKS_PER_SECOND as SECOND
 from spikeising.support.arrays import Bools, Ints
-from spikeising.support.phrases import counted
+from spikeising.support.phrases import counted, listing
 
-_ENOUGH_INTERVALS = 50  # to judge a silence by
-_PAUSE_RATIO = 5  # of the shortest pause to the longest other silence
+# The longest of n Poisson intervals is about ln(n) mean intervals. From n = 50 on, one more
+# interval is three times as long as that about once in 20,000 tries.
+_ENOUGH_INTERVALS = 50
+_SLACK_RATIO = 3
+# With fewer intervals the longest says little, so that much more silence is believed.
+_SLACK_RATIO_OF_FEW = 10
+# A pause is one of thousands of intervals, each of which could be long by chance, so it must stand
+# out further than the silence at an end.
+_PAUSE_RATIO = 5
+# Inhibition and down states silence a dense population for up to a few hundred milliseconds.
 _SHORTEST_PAUSE = SECOND // 2
+# A network burst is over sooner than a trial, which lasts about a second or more.
+_SHORTEST_TRIAL = 0.8 * SECOND
+# Trials fill a good part of a session, whereas waves fill a few percent of it.
+_MOST_PAUSE_PER_TRIAL = 5
+# Bursts and waves last for seconds: firing that goes on for longer is a stretch of recording.
 _LONGER_THAN_A_BURST = 30 * SECOND
+# Young cultures and retinas rest for minutes, but not for half an hour.
 _LONGER_THAN_A_REST = 1800 * SECOND
+# Flashes and tones repeat within a few seconds, and five rests show that they repeat.
 _LONGEST_REST_IN_A_PROTOCOL = 6 * SECOND
+_RESTS_OF_A_PROTOCOL = 5
+# A burst dies away, whereas a recording stops at full rate. Ten intervals measure a rate to a
+# third, so a threefold drop is no chance.
+_FADING_SPIKES = 10
+_FADING_RATIO = 3
+# So few spikes between pauses are glitches of the clock, and too few to fit anyway.
 _STRAY_SPIKES = 10
+# Stated ends are often rounded to a second, and detectors take a moment to settle.
 _NEAR_A_STATED_END = 2 * SECOND
+# Where no end is stated, zero is the start if a spike follows within a few bins.
+_NEAR_ZERO = SECOND // 10
+# A few neurons may well fall silent together. Ten that do have lost their probe.
 _UNITS_OF_A_PROBE = 10
 
 
@@ -113,7 +138,7 @@ def _of_group(contents: Contents, group: str, whole: Coverage) -> Coverage:
 
 def _least_slack(contents: Contents) -> int:
     stated = contents.stop is not None or all(t.observed is not None for t in contents.trains)
-    return _NEAR_A_STATED_END if stated else SECOND // 10
+    return _NEAR_A_STATED_END if stated else _NEAR_ZERO
 
 
 def _pooled(trains: list[Train]) -> Ints:
@@ -134,7 +159,7 @@ def _believable(stated: Ints, spikes: Ints, contents: Contents) -> Coverage:
     is_continuous = contents.stop is not None or contents.bin_size
     if (
         is_continuous
-        and pauses.sum() >= 5
+        and pauses.sum() >= _RESTS_OF_A_PROTOCOL
         and np.median(gaps[pauses]) < _LONGEST_REST_IN_A_PROTOCOL
     ):
         pauses &= gaps > _recurring(gaps[pauses])
@@ -194,7 +219,9 @@ def _shortest_pause(spikes: Ints, gaps: Ints, apart: Bools) -> float:
         pauses = gaps >= longest[rank]
         firsts, lasts = _stretches(pauses | apart)
         firing = np.median(np.repeat(spikes[lasts] - spikes[firsts], lasts - firsts + 1))
-        sustained = firing >= 0.8 * SECOND and (rank < 2 or firing >= longest[rank // 2] / 5)
+        sustained = firing >= _SHORTEST_TRIAL and (
+            rank < 2 or firing >= longest[rank // 2] / _MOST_PAUSE_PER_TRIAL
+        )
         beyond_doubt = firing >= _LONGER_THAN_A_BURST or longest[rank] >= _LONGER_THAN_A_REST
         if beyond_doubt or (sustained and not _fades(spikes, pauses)):
             return longest[rank]
@@ -203,14 +230,19 @@ def _shortest_pause(spikes: Ints, gaps: Ints, apart: Bools) -> float:
 
 def _fades(spikes: Ints, pauses: Bools) -> bool:
     """Whether the last ten spikes before a pause tend to be far slower than any other ten."""
-    tens = spikes[10:] - spikes[:-10]
-    last = tens[:-1][pauses[10:]]
-    return bool(len(last) and np.median(last) > 3 * np.median(tens))
+    tens = spikes[_FADING_SPIKES:] - spikes[:-_FADING_SPIKES]
+    last = tens[:-1][pauses[_FADING_SPIKES:]]
+    return bool(len(last) and np.median(last) > _FADING_RATIO * np.median(tens))
 
 
 def _slack(gaps: Ints) -> int:
+    """The longest silence at an end that is believable, given the population's other silences."""
     longest = float(gaps.max(initial=0))
-    slack = 3 * longest if len(gaps) >= _ENOUGH_INTERVALS else 10 * max(longest, SECOND)
+    slack = (
+        _SLACK_RATIO * longest
+        if len(gaps) >= _ENOUGH_INTERVALS
+        else _SLACK_RATIO_OF_FEW * max(longest, SECOND)
+    )
     return int(min(slack, 2.0**62))
 
 

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from spikeising.io.clock import like_spikes
-from spikeising.io.contents import Contents, Train, text
-from spikeising.io.matrix import as_pair, without_padding
+from spikeising.io.arrays.matrix import as_pair, without_padding
+from spikeising.io.arrays.tree.families import FamilyMember
+from spikeising.io.arrays.tree.hints import NameEvidence, Neighbours, name_evidence
+from spikeising.io.arrays.tree.leaves import Leaf, Place
+from spikeising.io.contents import Contents, Train
 from spikeising.io.options import ReadOptions
-from spikeising.io.tree.families import Member
-from spikeising.io.tree.hints import Naming, Neighbours, naming
-from spikeising.io.tree.leaves import Leaf, Place
+from spikeising.io.text.labels import as_text
+from spikeising.io.timing.clock import like_spikes
 from spikeising.support.errors import InputError
 
 _KINDS = ("units", "wells", "trials")
@@ -26,7 +27,9 @@ _FOOTER = "The cells end in the number of units and the duration, as in ASDF. Th
 _BOTH_UNITS = "The trains' two indices are taken as electrode and unit; --axes says otherwise."
 
 
-def read_family(members: list[Member], neighbours: Neighbours, options: ReadOptions) -> Contents:
+def read_family(
+    members: list[FamilyMember], neighbours: Neighbours, options: ReadOptions
+) -> Contents:
     """The trains of a family."""
     deepest = max(members, key=lambda member: len(member.free))
     depth = len(deepest.free)
@@ -78,7 +81,7 @@ def _label(keys: Any) -> str:
 def _by_trial(times: Leaf, trials: Leaf | None) -> dict[str, np.ndarray]:
     if trials is None:
         return {}
-    return {text(t): times.vector[trials.vector == t] for t in np.unique(trials.vector)}
+    return {as_text(t): times.vector[trials.vector == t] for t in np.unique(trials.vector)}
 
 
 def _unpadded(times: np.ndarray) -> np.ndarray:
@@ -89,7 +92,7 @@ def _kind(place: Place, depth: int, innermost: bool) -> str:
     """What an index runs over, if its name or that of its array says so."""
     key = place[depth]
     name = key if isinstance(key, str) else str(place[depth - 1]) if depth else ""
-    if _TRIAL.match(name) and naming((name,)) != Naming.FOR:
+    if _TRIAL.match(name) and name_evidence((name,)) != NameEvidence.FOR:
         return "trials"
     if isinstance(key, str):
         if innermost or _SITE.match(key):

@@ -6,16 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from spikeising.io import headings, limits
-from spikeising.io.binned import looks_binned
-from spikeising.io.contents import Contents, listing
-from spikeising.io.files import first_bytes
-from spikeising.io.matrix import from_rows, read_matrix
+from spikeising.io import limits
+from spikeising.io.arrays.binned import looks_binned
+from spikeising.io.arrays.matrix import from_rows, read_matrix
+from spikeising.io.arrays.spike_list import from_roles, is_spike_list, read_spike_list, roles
+from spikeising.io.contents import Contents
+from spikeising.io.formats.files import first_bytes
 from spikeising.io.options import ReadOptions
-from spikeising.io.selection import with_wells
-from spikeising.io.sheet import Sheet
-from spikeising.io.spike_list import from_roles, is_spike_list, read_spike_list, roles
+from spikeising.io.text import headings
+from spikeising.io.text.sheet import Sheet
+from spikeising.io.units.selection import with_wells
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import listing
 
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]|\0\0\0")
 _MOST_PADDING = 20  # times the number of values, for rows to be tried as a matrix

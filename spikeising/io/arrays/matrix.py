@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spikeising.io import limits
-from spikeising.io.binned import looks_binned, read_binned
-from spikeising.io.contents import Contents, Train, is_whole, text
+from spikeising.io.arrays.binned import looks_binned, read_binned
+from spikeising.io.arrays.spike_list import from_roles
+from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
-from spikeising.io.spike_list import from_roles
+from spikeising.io.text.labels import as_text
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import counted
 
@@ -48,7 +49,7 @@ def from_rows(rows: list[NDArray[Any]], names: Sequence[str] = ()) -> Contents:
     limits.require_at_most(len(rows), limits.UNITS, "units")
     note = ""
     if not names and _begin_with_ids(rows):
-        names, rows = [text(row[0]) for row in rows], [row[1:] for row in rows]
+        names, rows = [as_text(row[0]) for row in rows], [row[1:] for row in rows]
         note = "The first number of each train is taken as its unit's id."
     bare = [without_padding(row) for row in rows]
     padding = sum(map(len, rows)) - sum(map(len, bare))

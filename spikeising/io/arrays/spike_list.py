@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spikeising.io import headings, limits
-from spikeising.io.contents import Contents, Train, natural, text
+from spikeising.io import limits
+from spikeising.io.contents import Contents, Train
+from spikeising.io.text import headings
+from spikeising.io.text.labels import as_text, natural_order
 from spikeising.support.errors import InputError
 
 _ID = r"s?(?:id|index|indices|idx|ind|no|nr|num|number|name|label|class|seg)?s?"
@@ -137,15 +139,15 @@ def _labels(values: NDArray[Any]) -> pd.Categorical:
     native = values.astype(values.dtype.newbyteorder("=") if values.dtype.kind in "iuf" else object)
     codes, distinct = pd.factorize(native, use_na_sentinel=False)
     limits.require_at_most(len(distinct), limits.TRAINS, "different labels in one column")
-    names = [_label(text(value)) for value in distinct]
-    ordered = pd.Index(sorted(set(names), key=natural))
+    names = [_label(as_text(value)) for value in distinct]
+    ordered = pd.Index(sorted(set(names), key=natural_order))
     return pd.Categorical.from_codes(ordered.get_indexer(names)[codes], ordered)
 
 
 def _label(written: str) -> str:
     """Unit 3 is also written 3.0, 3,0 and 3.000e+00."""
     is_float = re.fullmatch(r"\d+[.,](0+|\d+e\+\d\d)", written, re.IGNORECASE)
-    return text(float(written.replace(",", "."))) if is_float else written
+    return as_text(float(written.replace(",", "."))) if is_float else written
 
 
 def _naming(labels: pd.DataFrame) -> list[str]:

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising.io import intervals, limits
-from spikeising.io.common_time import common_time
+from spikeising.io import limits
 from spikeising.io.contents import Contents
-from spikeising.io.coverage import Coverage
 from spikeising.io.options import ReadOptions
-from spikeising.io.schedule import Schedule, read_schedule
+from spikeising.io.timing import intervals
+from spikeising.io.timing.common_time import common_time
+from spikeising.io.timing.coverage import Coverage
+from spikeising.io.timing.schedule import Schedule, read_schedule
 from spikeising.recording.spikes import TICKS_PER_SECOND as SECOND
 from spikeising.recording.spikes import Spans
 from spikeising.support import measures
@@ -21,7 +22,7 @@ _FEWEST_IMPLIED_REPEATS = 10
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenSpans:
     """The spans, the reason for leaving out each unit or "", and what to tell the user."""
 
     spans: Spans
@@ -29,7 +30,7 @@ class Choice:
     notes: list[str]
 
 
-def choose_spans(contents: Contents, coverage: Coverage, options: ReadOptions) -> Choice:
+def choose_spans(contents: Contents, coverage: Coverage, options: ReadOptions) -> ChosenSpans:
     """Cut the recorded time to the window, the epochs, the trials and the units' common time."""
     window = _window(options)
     _require_in_range(contents, window)
@@ -60,14 +61,14 @@ def choose_spans(contents: Contents, coverage: Coverage, options: ReadOptions) -
         zeros = np.zeros(len(bounds), dtype=np.int64)
         if epochs:
             notes.append(_share_note("epoch", epochs.bounds, bounds, coverage))
-        return Choice(Spans(bounds, loose, zeros, zeros), excluded, notes)
+        return ChosenSpans(Spans(bounds, loose, zeros, zeros), excluded, notes)
     bounds, rows = intervals.overlaps(trials.bounds, bounds)
     used, numbers = np.unique(rows, return_inverse=True)
     conditions = tuple(trials.conditions[row] for row in used)
     notes.append(_share_note("trial", trials.bounds, bounds, coverage))
     if options.trials is None:
         notes.append("The trials are taken as repeats of a stimulus. If not: --epochs segments.")
-    return Choice(
+    return ChosenSpans(
         Spans(bounds, loose, trials.bounds[rows, 0], numbers, conditions), excluded, notes
     )
 

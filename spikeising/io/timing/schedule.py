@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising.io import headings, intervals
-from spikeising.io.contents import listing, text
-from spikeising.io.sheet import Sheet
+from spikeising.io.text import headings
+from spikeising.io.text.labels import as_text
+from spikeising.io.text.sheet import Sheet
+from spikeising.io.timing import intervals
 from spikeising.recording.spikes import TICKS_PER_SECOND as SECOND
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import listing
 
 _OF = r"(?:(?:trial|epoch|stim|stimulus|repeat|time|t) )?"
 _ROLES = {
@@ -190,7 +192,7 @@ def _conditions(table: pd.DataFrame, condition: str | None) -> tuple[list[str], 
             )
     else:
         found = [c for c in table.columns if _CONDITION.fullmatch(headings.words(str(c)))]
-    labels = [text(label) for label in table[found[0]]] if found else [""] * len(table)
+    labels = [as_text(label) for label in table[found[0]]] if found else [""] * len(table)
     # "Left" and "left" are one condition, under its first spelling.
     spellings: dict[str, str] = {}
     labels = [spellings.setdefault(_essence(label), label) for label in labels]

@@ -10,8 +10,9 @@ import h5py
 import numpy as np
 import scipy.sparse
 
-from spikeising.io import hdf5, limits
-from spikeising.io.contents import text
+from spikeising.io import limits
+from spikeising.io.arrays import hdf5
+from spikeising.io.text.labels import as_text
 
 Place = tuple[str | int, ...]
 
@@ -83,7 +84,7 @@ def of_object(node: Any, place: Place = (), base: int = 0) -> Iterator[Leaf]:
         yield Leaf.of(place, np.asarray(node.magnitude), unit)
     elif isinstance(node, Mapping):
         for key, child in node.items():
-            yield from of_object(child, (*place, text(key)), base)
+            yield from of_object(child, (*place, as_text(key)), base)
     elif isinstance(node, list | tuple) and not all(map(np.isscalar, node)):
         for index, child in enumerate(node):
             yield from of_object(child, (*place, index + base), base)
@@ -180,7 +181,7 @@ def _dataset(dataset: h5py.Dataset, place: Place) -> Iterator[Leaf]:
 
 
 def _matlab_array(dataset: h5py.Dataset, place: Place) -> Iterator[Leaf]:
-    kind = text(dataset.attrs.get("MATLAB_class"))
+    kind = as_text(dataset.attrs.get("MATLAB_class"))
     if "MATLAB_object_decode" in dataset.attrs:
         return
     if dataset.attrs.get("MATLAB_empty"):  # the dataset then holds the shape, not values

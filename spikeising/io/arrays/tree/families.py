@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
-from spikeising.io.matrix import is_ordered
-from spikeising.io.spike_list import roles
-from spikeising.io.tree.hints import Naming, naming
-from spikeising.io.tree.leaves import Leaf, Place
+from spikeising.io.arrays.matrix import is_ordered
+from spikeising.io.arrays.spike_list import roles
+from spikeising.io.arrays.tree.hints import NameEvidence, name_evidence
+from spikeising.io.arrays.tree.leaves import Leaf, Place
 
 _NUMBER = re.compile(r"(?:(?<![A-Za-z])[A-Z])?\d+(?:[A-Za-z](?![A-Za-z]))?")
 # Numbers in such names count recordings, which are never one network.
@@ -16,14 +16,14 @@ _RECORDING = re.compile(r"(?i)session|day|div|epoch|rec|seg|block|run|exp|animal
 
 
 @dataclass(frozen=True)
-class Member:
+class FamilyMember:
     """A vector, and the depths in its place at which it differs from the rest of its family."""
 
     leaf: Leaf
     free: list[int]
 
 
-def families(leaves: list[Leaf]) -> dict[str, list[Member]]:
+def families(leaves: list[Leaf]) -> dict[str, list[FamilyMember]]:
     """The vectors by the pattern of their places, such as `spikes/*/time`."""
     vectors = [leaf for leaf in leaves if leaf.numeric and leaf.is_vector and leaf.key[:1] != "@"]
     named = _freely_named(vectors)
@@ -36,7 +36,7 @@ def families(leaves: list[Leaf]) -> dict[str, list[Member]]:
         if free := [depth for depth, key in enumerate(leaf.place) if parts[depth] != key]:
             # However deep cells are nested, they are one family.
             found[re.sub(r"(?<![^/])\*(/\*)+(?![^/])", "*", "/".join(parts))].append(
-                Member(leaf, free)
+                FamilyMember(leaf, free)
             )
     return found
 
@@ -64,15 +64,17 @@ def _freely_named(vectors: list[Leaf]) -> set[Place]:
 
 def _may_be_unit(name: str, leaf: Leaf) -> bool:
     is_setting = leaf.size == 1 and len(leaf.shape) != 1 and _pattern(name) == name
-    return not (is_setting or _RECORDING.match(name) or naming((name,)) == Naming.AGAINST)
+    return not (
+        is_setting or _RECORDING.match(name) or name_evidence((name,)) == NameEvidence.AGAINST
+    )
 
 
 def _units(parent: Place, members: dict[str, Leaf]) -> list[str]:
     """The siblings that are units, if it takes more than one pattern to name them."""
     names = list(members)
-    if naming(parent) != Naming.FOR:
+    if name_evidence(parent) != NameEvidence.FOR:
         # Elsewhere in a file, sig001a may lie beside Keyboard1, and unit1 beside anything.
-        telling = [name for name in names if naming((name,)) == Naming.FOR]
+        telling = [name for name in names if name_evidence((name,)) == NameEvidence.FOR]
         numbered = [name for name in names if _pattern(name) != name]
         names = next((some for some in (telling, numbered) if len(some) > 1), names)
     patterns = sorted(set(map(_pattern, names)))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
-from spikeising.io import delimited, numerals
+from spikeising.io.text import delimited, numerals
 from spikeising.support import measures
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError

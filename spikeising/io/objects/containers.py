@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising.io.annotations import annotated_train, name_the_nameless
-from spikeising.io.binned import looks_binned
-from spikeising.io.contents import Contents, Train, text
-from spikeising.io.matrix import as_pair, from_rows, is_ordered, read_matrix
+from spikeising.io.arrays.binned import looks_binned
+from spikeising.io.arrays.matrix import as_pair, from_rows, is_ordered, read_matrix
+from spikeising.io.arrays.spike_list import is_spike_list, read_spike_list, roles
+from spikeising.io.arrays.tree import leaves
+from spikeising.io.arrays.tree.search import find_trains
+from spikeising.io.contents import Contents, Train
 from spikeising.io.options import ReadOptions
-from spikeising.io.spike_list import is_spike_list, read_spike_list, roles
-from spikeising.io.tree import leaves
-from spikeising.io.tree.search import find_trains
+from spikeising.io.text.labels import as_text
+from spikeising.io.units.annotations import annotated_train, name_the_nameless
 from spikeising.recording.spikes import Source
 from spikeising.support.errors import InputError
 
@@ -54,11 +55,11 @@ def read_object(source: Any, options: ReadOptions) -> Contents:
 
 def _from_collection(source: Any, options: ReadOptions) -> Contents:
     members = list(source.values()) if isinstance(source, Mapping) else source
-    names = [text(key) for key in source] if isinstance(source, Mapping) else []
+    names = [as_text(key) for key in source] if isinstance(source, Mapping) else []
     if len(members) and all(hasattr(member, "spiketrains") for member in members):
         return _from_neo(members)
     if len(members) and all(hasattr(member, "t_stop") for member in members):
-        from spikeising.io.neo_objects import from_trains
+        from spikeising.io.objects.neo_objects import from_trains
 
         trains = from_trains(members)
         if names:
@@ -98,7 +99,7 @@ def _are_counts(vectors: list[np.ndarray]) -> bool:
 
 
 def _from_neo(segments: list[Any]) -> Contents:
-    from spikeising.io.neo_objects import from_segments
+    from spikeising.io.objects.neo_objects import from_segments
 
     return from_segments(segments)
 
@@ -117,7 +118,7 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Contents:
     for column in frame.columns[frame.dtypes == "object"]:
         if "time" in roles([str(column)]):  # a row for each unit, as pynwb gives them
             owner = roles(columns).get("unit")
-            names = map(text, columns[owner] if owner else frame.index)
+            names = map(as_text, columns[owner] if owner else frame.index)
             rows = [np.asarray(times, dtype=np.float64) for times in frame[column]]
             return from_rows(rows, list(names))
     try:
@@ -127,7 +128,7 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Contents:
             "the DataFrame needs columns named time and unit, or one of times for each unit."
         ) from None
     row_names, column_names = (
-        [] if isinstance(axis, pd.RangeIndex) else list(map(text, axis)) for axis in frame.axes
+        [] if isinstance(axis, pd.RangeIndex) else list(map(as_text, axis)) for axis in frame.axes
     )
     return read_matrix(values, options, row_names, column_names)
 
@@ -140,7 +141,7 @@ def _from_ts_group(group: Any) -> Contents:
     observed = np.asarray(group.time_support.values, dtype=np.float64)
     said = group.metadata.to_dict("index")
     trains = [
-        annotated_train(text(key), np.asarray(group[key].t), observed, said[key])
+        annotated_train(as_text(key), np.asarray(group[key].t), observed, said[key])
         for key in group.keys()  # noqa: SIM118
     ]
     return Contents(trains, 1.0, certain=True, source=Source(format="pynapple"))
@@ -151,7 +152,7 @@ def _from_sorting(sorting: Any) -> Contents:
     count = sorting.get_num_segments()
     trains = [
         annotated_train(
-            text(unit),
+            as_text(unit),
             np.asarray(sorting.get_unit_spike_train(unit_id=unit, segment_index=segment)),
             None,
             {key: values[number] for key, values in properties.items()},

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spikeising.io import intervals
-from spikeising.io.contents import Contents, Train, text
+from spikeising.io.contents import Contents, Train
+from spikeising.io.text.labels import as_text
+from spikeising.io.timing import intervals
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
@@ -33,7 +34,7 @@ def annotated_train(
 
     def first(keys: tuple[str, ...]) -> str:
         return next(
-            (text(said[key]) for key in keys if key in said and np.size(said[key]) == 1), ""
+            (as_text(said[key]) for key in keys if key in said and np.size(said[key]) == 1), ""
         )
 
     observed = None if span is None else np.asarray(span, dtype=np.float64).reshape(-1, 2)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import quantities as pq
 
-from spikeising.io.annotations import annotated_train, of_segments
-from spikeising.io.contents import Contents, Train, as_float64, text
-from spikeising.io.schedule import epoch_table
+from spikeising.io.contents import Contents, Train, as_float64
+from spikeising.io.text.labels import as_text
+from spikeising.io.timing.schedule import epoch_table
+from spikeising.io.units.annotations import annotated_train, of_segments
 from spikeising.recording.spikes import TICKS_PER_SECOND, Source
 from spikeising.support.arrays import Floats, Ints
 
@@ -23,7 +24,7 @@ def from_segments(segments: list[neo.Segment]) -> Contents:
         trains += from_trains(list(segment.spiketrains), str(number))
         for epoch in segment.epochs:
             table = epoch_table(epoch.load() if hasattr(epoch, "load") else epoch)
-            epochs.append((text(epoch.name), str(number), table))
+            epochs.append((as_text(epoch.name), str(number), table))
     contents = replace(of_segments(trains, epochs), source=Source(format="neo"))
     said = segments[0].annotations if len(segments) == 1 else {}
     if "spikeising_format" not in said:
@@ -35,7 +36,7 @@ def from_segments(segments: list[neo.Segment]) -> Contents:
         bin_size=said.get("input_bin"),
         stop=said.get("stated_stop"),
         source=Source(
-            text(segments[0].name), said["spikeising_format"], said.get("sha256", ""), notes
+            as_text(segments[0].name), said["spikeising_format"], said.get("sha256", ""), notes
         ),
     )
 
@@ -45,7 +46,7 @@ def from_trains(trains: list[Any], segment: str = "") -> list[Train]:
     loaded = (train.load() if hasattr(train, "load") else train for train in trains)
     return [
         annotated_train(
-            text(train.name),
+            as_text(train.name),
             _in_seconds(train),
             (_in_seconds(train.t_start).item(), _in_seconds(train.t_stop).item()),
             train.annotations,
@@ -105,7 +106,7 @@ def _to_train(train: Train, span: Floats, separate: bool) -> neo.SpikeTrain:
 def _to_epoch(name: str, table: pd.DataFrame) -> neo.Epoch:
     starts, stops = (table[end].to_numpy(dtype=float) for end in ("start", "stop"))
     columns = {
-        str(key): np.array([text(value) for value in column], dtype=str)
+        str(key): np.array([as_text(value) for value in column], dtype=str)
         if column.dtype.kind not in "iufb"
         else column.to_numpy()
         for key, column in table.drop(columns=["start", "stop"]).items()

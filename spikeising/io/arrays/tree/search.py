@@ -10,17 +10,18 @@ from functools import cached_property, partial
 import numpy as np
 
 from spikeising.io import limits
-from spikeising.io.candidates import pick
-from spikeising.io.contents import Contents, is_whole, listing, natural
-from spikeising.io.matrix import as_pair, is_ordered, read_matrix
-from spikeising.io.options import ReadOptions
-from spikeising.io.spike_list import roles
-from spikeising.io.tree.arrangement import read_family
-from spikeising.io.tree.columns import tables
-from spikeising.io.tree.families import families
-from spikeising.io.tree.hints import Naming, Neighbours, naming
-from spikeising.io.tree.leaves import Leaf
+from spikeising.io.arrays.matrix import as_pair, is_ordered, read_matrix
+from spikeising.io.arrays.spike_list import roles
+from spikeising.io.arrays.tree.arrangement import read_family
+from spikeising.io.arrays.tree.columns import tables
+from spikeising.io.arrays.tree.families import families
+from spikeising.io.arrays.tree.hints import NameEvidence, Neighbours, name_evidence
+from spikeising.io.arrays.tree.leaves import Leaf
+from spikeising.io.contents import Contents, is_whole
+from spikeising.io.options import ReadOptions, choose_dataset
+from spikeising.io.text.labels import natural_order
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import listing
 
 
 class _Evidence(IntEnum):
@@ -36,7 +37,7 @@ class _Evidence(IntEnum):
 class _Candidate:
     name: str
     leaves: list[Leaf]
-    naming: Naming
+    name_evidence: NameEvidence
     read: Callable[[], Contents]
     is_family: bool = False
 
@@ -91,7 +92,9 @@ def find_trains(leaves: list[Leaf], options: ReadOptions, advice: str = "") -> C
             "and columns are, as in --axes trials,units,bins or --axes units,trials,bins. Or "
             f"choose with --dataset from: {listing(c.name for c in best)}."
         )
-    found = pick({c.name: c for c in best}, replace(options, dataset=None) if chosen else options)
+    found = choose_dataset(
+        {c.name: c for c in best}, replace(options, dataset=None) if chosen else options
+    )
     if isinstance(found.outcome, InputError):
         raise found.outcome
     contents = replace(
@@ -110,15 +113,19 @@ def _candidates(
     found = []
     for columns, read in tables(leaves, neighbours):
         # NEST keeps its times and senders under "events".
-        other = naming(columns[0].place) == Naming.AGAINST and columns[1].key != "senders"
+        other = (
+            name_evidence(columns[0].place) == NameEvidence.AGAINST and columns[1].key != "senders"
+        )
         found.append(
-            _Candidate(columns[0].path, columns, Naming.AGAINST if other else Naming.FOR, read)
+            _Candidate(
+                columns[0].path, columns, NameEvidence.AGAINST if other else NameEvidence.FOR, read
+            )
         )
     used = {leaf.place for candidate in found for leaf in candidate.leaves}
     rest = [leaf for leaf in leaves if leaf.numeric and leaf.place not in used and leaf.place]
     for name, members in families(rest).items():
         own = [member.leaf for member in members]
-        said = max(naming(leaf.place) for leaf in own[:50])
+        said = max(name_evidence(leaf.place) for leaf in own[:50])
         read = partial(read_family, members, neighbours, options)
         found.append(_Candidate(name, own, said, read, is_family=True))
     arrays = defaultdict(list)
@@ -128,7 +135,7 @@ def _candidates(
             arrays[f"{leaf.path.rpartition('/')[0]}/*" if stacks else leaf.path].append(leaf)
     for name, own in arrays.items():
         found.append(
-            _Candidate(name, own, naming(own[0].place), partial(_read_array, own, options))
+            _Candidate(name, own, name_evidence(own[0].place), partial(_read_array, own, options))
         )
     return found
 
@@ -166,7 +173,10 @@ def _family_evidence(leaves: list[Leaf]) -> _Evidence:
 
 def _best(candidates: list[_Candidate], leaves: list[Leaf]) -> list[_Candidate]:
     """The candidates with most in their favour. Those that are named for spikes are read first."""
-    named, unnamed = ([c for c in candidates if c.naming == n] for n in (Naming.FOR, Naming.SILENT))
+    named, unnamed = (
+        [c for c in candidates if c.name_evidence == n]
+        for n in (NameEvidence.FOR, NameEvidence.SILENT)
+    )
     for level in (named, unnamed):
         top = max((candidate.evidence for candidate in level), default=_Evidence.NONE)
         if top > _Evidence.WEAK:
@@ -184,7 +194,7 @@ def _distinct(candidates: list[_Candidate]) -> list[_Candidate]:
     distinct: dict[object, _Candidate] = {}
     for candidate in sorted(candidates, key=_Candidate.may_need_rate):
         distinct.setdefault(candidate.signature(), candidate)
-    return sorted(distinct.values(), key=lambda candidate: natural(candidate.name))
+    return sorted(distinct.values(), key=lambda candidate: natural_order(candidate.name))
 
 
 def _count_arrays(leaves: list[Leaf]) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spikeising.io import limits
-from spikeising.io.contents import natural, text
+from spikeising.io.text.labels import as_text, natural_order
 from spikeising.support.errors import InputError
 
 _BEST_COMPRESSION = 2000  # deflate reaches about 1,000
@@ -29,7 +29,7 @@ def having(test: Callable[[h5py.File], bool]) -> Callable[[Path], bool]:
 
 def members(group: h5py.Group) -> Iterator[tuple[str, Any]]:
     """The members of a group in natural order, without links to other files or to nothing."""
-    for name in sorted(group, key=natural):
+    for name in sorted(group, key=natural_order):
         is_external = isinstance(group.get(name, getlink=True), h5py.ExternalLink)
         if not is_external and (member := group.get(name)) is not None:
             yield name, member
@@ -49,10 +49,10 @@ def values(dataset: h5py.Dataset) -> NDArray[Any]:
 
 def texts(dataset: h5py.Dataset) -> list[str]:
     """A dataset of names or labels."""
-    return [text(value) for value in values(dataset).ravel()]
+    return [as_text(value) for value in values(dataset).ravel()]
 
 
 def stated_unit(node: Any) -> str:
     """The unit that an attribute gives for a dataset, or ""."""
     keys = ("units", "unit", "Units", "Unit", "time_unit", "time_units")
-    return next((text(node.attrs[key]) for key in keys if key in node.attrs), "")
+    return next((as_text(node.attrs[key]) for key in keys if key in node.attrs), "")

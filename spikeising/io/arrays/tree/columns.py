@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from spikeising.io import limits
+from spikeising.io.arrays.spike_list import is_spike_list, read_spike_list, roles
+from spikeising.io.arrays.tree.hints import Neighbours
+from spikeising.io.arrays.tree.leaves import Leaf, Place
 from spikeising.io.contents import Contents, Train, is_whole
-from spikeising.io.spike_list import is_spike_list, read_spike_list, roles
-from spikeising.io.tree.hints import Neighbours
-from spikeising.io.tree.leaves import Leaf, Place
 
 _SIZES = re.compile(r"(?i)count|n_?spikes|length|index|indptr|offset")
 

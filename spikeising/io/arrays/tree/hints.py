@@ -7,13 +7,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from spikeising.io import headings
-from spikeising.io.contents import text
-from spikeising.io.tree.leaves import Leaf, Place
+from spikeising.io.arrays.tree.leaves import Leaf, Place
+from spikeising.io.text import headings
+from spikeising.io.text.labels import as_text
 from spikeising.support import measures
 
 
-class Naming(IntEnum):
+class NameEvidence(IntEnum):
     """How much a name speaks for spike times."""
 
     AGAINST = 0
@@ -42,19 +42,19 @@ _NAMES = re.compile(r"(unit|cell|neuron|cluster|clu|channel|chan|electrode)?(nam
 
 
 @lru_cache(maxsize=4096)
-def _naming(key: str) -> Naming | None:
+def _name_evidence(key: str) -> NameEvidence | None:
     words = re.sub(r"(\bid ?)?\d+", " ", headings.words(key))
     if key.startswith("@") or _MEASUREMENT.search(words):
-        return Naming.AGAINST
+        return NameEvidence.AGAINST
     if _SPIKES.search(words):
-        return Naming.FOR
-    return Naming.AGAINST if _EVENTS.search(words) else None
+        return NameEvidence.FOR
+    return NameEvidence.AGAINST if _EVENTS.search(words) else None
 
 
-def naming(place: Place) -> Naming:
+def name_evidence(place: Place) -> NameEvidence:
     """What the last telling name on the way to an array says."""
-    said = (_naming(key) for key in reversed(place) if isinstance(key, str))
-    return next((verdict for verdict in said if verdict is not None), Naming.SILENT)
+    said = (_name_evidence(key) for key in reversed(place) if isinstance(key, str))
+    return next((verdict for verdict in said if verdict is not None), NameEvidence.SILENT)
 
 
 def _plain(key: str) -> str:
@@ -76,7 +76,7 @@ class Neighbours:
                 if 1000 <= rate < np.inf and not _OTHER_CLOCK.search(leaf.path):
                     self._rates.append((leaf.place, rate))
             elif leaf.size == 1 and re.fullmatch(r"(spike)?times?units?|units?", key):
-                count = None if leaf.numeric else measures.per_second(text(leaf.vector[0]))
+                count = None if leaf.numeric else measures.per_second(as_text(leaf.vector[0]))
                 if count:
                     self._units.append((leaf.place, count))
             elif leaf.numeric and key in ("trial", "trials"):
@@ -115,7 +115,7 @@ class Neighbours:
         keys = tuple(key for key in leaves[0].place if isinstance(key, str))
         for place, parts in self._names.items():
             if place[:-1] == keys[:-1] and sum(part.size for part in parts) == len(leaves):
-                names = [text(value) for part in parts for value in part.vector]
+                names = [as_text(value) for part in parts for value in part.vector]
                 if len(set(names)) == len(names) and all(names):
                     return names
         return None

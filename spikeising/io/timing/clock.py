@@ -16,6 +16,34 @@ from spikeising.support.phrases import counted
 _ASK = "Give --time-unit (s, ms or us), or --sample-rate if the times count samples."
 _NAMES = {1.0: "seconds", 1e3: "milliseconds", 1e6: "microseconds", 1e9: "nanoseconds"}
 
+# No neuron fires again within a millisecond. Sorting errors put a percent or two of the intervals
+# there, and milliseconds that are taken for samples put many more.
+_REFRACTORY = 1e-3
+_MOST_REFRACTORY_SHARE = 0.03
+# Read as milliseconds, a median interval under 2 would need Poisson firing at 350 Hz.
+_LONGEST_MEDIAN = 2
+# Slow units pass by their bursts: intervals under 0.5, which in milliseconds only a spike that was
+# detected twice can make. Such doubles are rarer than 15%, and need a median of 10 ms (70 Hz).
+_WITHIN_A_BURST = 0.5
+_BURSTY_SHARE = 0.15
+_LONGEST_MEDIAN_WITH_BURSTS = 10
+# (latest time, median interval): as milliseconds, a recording below both would be over within a
+# second, with every unit near its top rate.
+_TOO_BRIEF_FOR_MILLISECONDS = ((100, 10), (1000, 4))
+# A stated unit is doubted only on many intervals, almost none of them short. In seconds, a unit at
+# 0.1 Hz still has 5% of its intervals under 0.5; in milliseconds a unit has none.
+_INTERVALS_TO_DOUBT = 50
+_FEWEST_SHORT_SHARE = 0.04
+# Times that end before 4,000 are likelier an hour of sparse units than 4 s in milliseconds, so
+# there the median interval must be over a minute. Otherwise 5 s will do (140 Hz in milliseconds).
+_ABOUT_AN_HOUR = 4000
+_TOO_SLOW_WITHIN_AN_HOUR = 60
+_TOO_SLOW = 5
+# A file may be out by a sample rate, such as 20 for 30 kHz. Units of time differ by 60 or more.
+_OTHER_UNIT_RATIO = 10
+# Rounding matters from a hundredth of the usual bin of 20 ms.
+_COARSE_STEP = 2e-4
+
 
 def in_seconds(contents: Contents, options: ReadOptions) -> Contents:
     """Every train as finite, sorted float64 seconds."""
@@ -46,7 +74,11 @@ def _precision_note(contents: Contents, trains: list[Floats], rate: float) -> st
     if not any(train.times.dtype == np.float32 for train in contents.trains):
         return ""
     step = np.spacing(np.float32(max((t[-1] for t in trains if len(t)), default=0))) / rate
-    return f"The times are 32-bit floats, good to only {step * 1e3:.2g} ms." if step > 2e-4 else ""
+    return (
+        f"The times are 32-bit floats, good to only {step * 1e3:.2g} ms."
+        if step > _COARSE_STEP
+        else ""
+    )
 
 
 def _clock(contents: Contents, trains: list[Floats], options: ReadOptions) -> tuple[float, str]:
@@ -77,16 +109,21 @@ def _clock(contents: Contents, trains: list[Floats], options: ReadOptions) -> tu
             )
         return stated, ""
     rate = contents.sample_rate
-    # Whole milliseconds that were taken for samples would break the refractory period.
-    if rate and whole and like_spikes(steps / rate) and np.mean(steps / rate < 1e-3) < 0.03:
+    if (
+        rate
+        and whole
+        and like_spikes(steps / rate)
+        and np.mean(steps / rate < _REFRACTORY) < _MOST_REFRACTORY_SHARE
+    ):
         return rate, (
             f"Times are taken as {_unit_name(rate)}, the rate that the file gives. If they are "
             "whole milliseconds, give --time-unit ms."
         )
     typical = np.median(steps) if len(steps) else 0
-    # As milliseconds, these would be over within a second, with every unit near its top rate.
-    too_brief = (latest < 100 and typical < 10) or (latest < 1000 and 0 < typical < 4)
-    fits = like_spikes(steps) or (too_brief and (typical > 1e-3 or len(steps) < 100))
+    too_brief = any(
+        latest < end and typical < median for end, median in _TOO_BRIEF_FOR_MILLISECONDS
+    ) and (typical > 0 or latest < 100)
+    fits = like_spikes(steps) or (too_brief and (typical > _REFRACTORY or len(steps) < 100))
     if (fits and not whole) or not latest:
         return (
             1.0,
@@ -123,7 +160,11 @@ def _require_consistent(
     given: float, stated: float | None, steps: Floats, whole: bool, options: ReadOptions
 ) -> None:
     """An option may correct a file, but not overrule one that is evidently right."""
-    if stated and not 0.1 < given / stated < 10 and like_spikes(steps / stated):
+    if (
+        stated
+        and not 1 / _OTHER_UNIT_RATIO < given / stated < _OTHER_UNIT_RATIO
+        and like_spikes(steps / stated)
+    ):
         raise InputError(
             f"its times are {_unit_name(stated)}, and the spike intervals bear that out. Leave out "
             "--time-unit and --sample-rate."
@@ -135,21 +176,24 @@ def _require_consistent(
 
 
 def like_spikes(intervals: Floats) -> bool:
-    """Whether intervals are those of neurons, if they are in seconds.
-
-    Milliseconds would pass only from 330 Hz on. Slow units pass by their bursts, within a bound,
-    since spikes that were detected twice look like bursts in milliseconds.
-    """
+    """Whether intervals are those of neurons, if they are in seconds."""
     if not len(intervals):
         return False
-    return bool(1e-3 < np.median(intervals) < (10 if np.mean(intervals < 0.5) >= 0.15 else 2))
+    bursty = np.mean(intervals < _WITHIN_A_BURST) >= _BURSTY_SHARE
+    longest = _LONGEST_MEDIAN_WITH_BURSTS if bursty else _LONGEST_MEDIAN
+    return bool(_REFRACTORY < np.median(intervals) < longest)
 
 
 def _far_too_slow(intervals: Floats, latest: float) -> bool:
-    """Within an hour or so, sparse units are likelier than a few seconds in milliseconds."""
-    if len(intervals) < 50 or np.mean(intervals < 0.5) >= 0.04:
+    """Whether times that should be seconds are evidently in a smaller unit."""
+    if (
+        len(intervals) < _INTERVALS_TO_DOUBT
+        or np.mean(intervals < _WITHIN_A_BURST) >= _FEWEST_SHORT_SHARE
+    ):
         return False
-    return bool(np.median(intervals) > (60 if latest < 4000 else 5))
+    return bool(
+        np.median(intervals) > (_TOO_SLOW_WITHIN_AN_HOUR if latest < _ABOUT_AN_HOUR else _TOO_SLOW)
+    )
 
 
 def _unit_name(count: float | None) -> str:

@@ -4,8 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from spikeising.io import intervals, limits
+from spikeising.io import limits
 from spikeising.io.contents import Train
+from spikeising.io.timing import intervals
 from spikeising.support.arrays import Ints
 
 

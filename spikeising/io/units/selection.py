@@ -7,9 +7,10 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from spikeising.io.contents import Contents, listing, text
+from spikeising.io.contents import Contents
+from spikeising.io.text.labels import as_text
 from spikeising.support.errors import InputError
-from spikeising.support.phrases import counted
+from spikeising.support.phrases import counted, listing
 
 _NOISE = {"noise", "artefact", "artifact"}
 _GOOD = {"good", "sua", "single", "single unit", "single-unit", "sorted"}
@@ -79,7 +80,7 @@ def in_group(contents: Contents, group: Any) -> Contents:
     """The units of one group, or all if none is named."""
     if group is None:
         return contents
-    groups, wanted = contents.groups, text(group)
+    groups, wanted = contents.groups, as_text(group)
     found = [wanted] if wanted in groups else [g for g in groups if g.lower() == wanted.lower()]
     if len(found) != 1:
         remedy = f"Choose from: {listing(groups, 96)}." if groups else "Leave out --group."
@@ -98,7 +99,7 @@ def named(contents: Contents, units: Any) -> Contents:
     if isinstance(units, str):
         units = [units] if units in names else filter(str.strip, units.split(","))
     picked: set[str] = set()
-    for item in map(text, units if isinstance(units, Iterable) else [units]):
+    for item in map(as_text, units if isinstance(units, Iterable) else [units]):
         found = {item} if item in names else _matching(item, names)
         if not found:
             there = listing(train.name for train in contents.trains)

@@ -1,0 +1,1 @@
+"""For the readers: what an array holds, and where the spikes are among many arrays."""

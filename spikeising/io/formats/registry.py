@@ -1,0 +1,158 @@
+"""The table of file formats, which are told apart by content."""
+
+import hashlib
+import os
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+from spikeising.io.contents import Contents
+from spikeising.io.formats import (
+    alf,
+    klusters,
+    matlab,
+    mcs,
+    mea,
+    neo_hdf5,
+    neuroexplorer,
+    nix,
+    numpy_files,
+    nwb,
+    phy,
+    plain_hdf5,
+    plexon,
+    sonata,
+    text_tables,
+    vendor,
+)
+from spikeising.io.formats.files import first_bytes
+from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
+from spikeising.support.phrases import listing
+
+# The first that recognises an input reads it, so the general ones come last.
+FORMATS = {
+    "Phy": phy,
+    "IBL ALF": alf,
+    "Klusters": klusters,
+    "MATLAB": matlab,
+    "NWB": nwb,
+    "NIX": nix,
+    "MEA HDF5": mea,
+    "SONATA": sonata,
+    "Multi Channel Systems": mcs,
+    "neo HDF5": neo_hdf5,
+    "HDF5": plain_hdf5,
+    "NumPy": numpy_files,
+    "Plexon": plexon,
+    "NeuroExplorer": neuroexplorer,
+    "text": text_tables,
+}
+
+# neo's readers for these misread them or open them for writing.
+_READ_HERE = {
+    "phy",
+    "nwb",
+    "nix",
+    "nixiofr",
+    "plexon",
+    "neuroexplorer",
+    "asciispiketrain",
+    "klustakwik",
+}
+_KNOWN_BY_START = {
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
+        "it is a pickle, which could run code and so is never opened. Load it in Python if you "
+        "trust it, and pass the spike times to spikeising.fit."
+    ),
+    (b"{", b"[[", b"[{", b"[\n"): "it is JSON. Save the spikes as CSV, with a time and a unit.",
+    (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf"): "it is compressed. Unpack it first.",
+    (
+        b"PK\x03\x04",
+        b"\xd0\xcf\x11\xe0",
+    ): "it is an archive or a workbook. Unpack it, or save it as CSV.",
+    (
+        b"version https://git-lfs",
+        b"/annex/objects",
+    ): "it is only a pointer to the data. Fetch them with git lfs or git annex.",
+}
+
+
+def read_path(path: Path, options: ReadOptions) -> Contents:
+    """The trains of a file or folder, on its own clock."""
+    _require_readable(path)
+    name = "a recording"
+    try:
+        name, module = _format_of(path, options)
+        contents: Contents = module.read(path, options)
+    except InputError:
+        raise
+    except Exception as error:  # each library has errors of its own for a damaged file
+        raise InputError(
+            f"it cannot be read as {name} ({type(error).__name__}: {str(error)[:200]}). It may be "
+            "damaged or cut short: copy or export it again."
+        ) from error
+    dialect = contents.source.format
+    source = replace(
+        contents.source,
+        name=Path(os.path.abspath(path)).name,  # noqa: PTH100 (a link keeps its own name)
+        format=name if dialect == "python" else dialect,
+        checksum=_checksum(contents.files or (path,)),
+    )
+    return replace(contents, source=source)
+
+
+def _require_readable(path: Path) -> None:
+    if not path.exists():
+        raise InputError("there is no such file or folder. Check the path.")
+    if not (path.is_file() or path.is_dir()):
+        raise InputError("it is a pipe or a device. Save its content to a file first.")
+    if not os.access(path, os.R_OK):
+        raise InputError("you may not read it. Check its permissions.")
+    if path.is_file() and not path.stat().st_size:
+        raise InputError("the file is empty. Copy or export it again.")
+
+
+def _format_of(path: Path, options: ReadOptions) -> tuple[str, ModuleType]:
+    if options.reader and vendor.plain_name(options.reader) not in _READ_HERE:
+        return options.reader, vendor
+    for name, module in FORMATS.items():
+        if module is text_tables and path.is_file():
+            _refuse_known_non_recordings(path)
+        if module.recognises(path):
+            return name, module
+    if path.is_dir():
+        inside = [
+            p
+            for p in sorted(path.glob("*/")) + sorted(path.glob("*/*/"))
+            if phy.recognises(p) or alf.recognises(p)
+        ]
+        remedy = (
+            f"Give one of: {listing(map(str, inside))}."
+            if inside
+            else "Give a file, or name one of neo's readers with --reader."
+        )
+        raise InputError(f"the folder has no output of Kilosort, Phy, IBL or Klusters. {remedy}")
+    raise InputError(
+        f"its format is none of those known ({', '.join(FORMATS)}). For another vendor's file, "
+        "name one of neo's readers with --reader, such as --reader Blackrock."
+    )
+
+
+def _refuse_known_non_recordings(path: Path) -> None:
+    for starts, message in _KNOWN_BY_START.items():
+        if first_bytes(path).startswith(starts):
+            raise InputError(message)
+
+
+def _checksum(files: tuple[Path, ...]) -> str:
+    """The SHA-256 of a file; for several, that of their digests in order of name."""
+    if files[0].is_dir():
+        files = tuple(path for path in files[0].iterdir() if path.is_file())
+    digests = []
+    for path in sorted(files):
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return (
+        digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+    )

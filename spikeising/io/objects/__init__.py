@@ -1,0 +1,1 @@
+"""Step 1, for Python: lists, dicts, DataFrames, and the objects of neighbouring libraries."""

@@ -1,0 +1,1 @@
+"""Step 2: what is known of each unit, and which units are kept."""
