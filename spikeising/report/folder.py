@@ -4,14 +4,15 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from spikeising.output import storage
 from spikeising.output.interchange import write_graphml, write_mat
+from spikeising.output.saved.file import write_file
+from spikeising.output.saved.parts import Parts, Reader
 from spikeising.support.errors import InputError
 from spikeising.support.output import staged, write_csv
 
@@ -50,9 +51,22 @@ class ResultFolder(ABC):
     def _matrices(self) -> dict[str, np.ndarray]:
         """The content of `matrices.mat`."""
 
+    @abstractmethod
+    def _parts(self) -> Parts:
+        """The content of `result.h5`."""
+
+    @classmethod
+    @abstractmethod
+    def _from_parts(cls, saved: Reader) -> Self:
+        """The result whose `_parts` were saved."""
+
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         """Write `result.h5`, which `load_result` opens."""
-        storage.save(self, self.KIND, path, overwrite)
+        path = Path(path)
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists. Choose another name, or pass overwrite=True.")
+        with staged(path.parent, of_result=False) as stage:
+            write_file(self._parts(), self.KIND, stage / path.name)
 
     def write(
         self, folder: str | Path, formats: Sequence[str] = ("png",), overwrite: bool = False

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
+from spikeising.output.saved.parts import Parts, Reader
 from spikeising.report.folder import ResultFolder
 from spikeising.support.output import write_csv
 from spikeising.synapses import tables, wording
 from spikeising.synapses.analysis import SynapseAnalysis
+from spikeising.synapses.saved import read_synapses, write_synapses
 
 
 class SynapseResult(SynapseAnalysis, ResultFolder):
@@ -43,6 +45,13 @@ class SynapseResult(SynapseAnalysis, ResultFolder):
     def to_networkx(self) -> nx.DiGraph:
         """The tested units and their edges, from pre to post."""
         return tables.graph(self)
+
+    def _parts(self) -> Parts:
+        return write_synapses(self)
+
+    @classmethod
+    def _from_parts(cls, saved: Reader) -> Self:
+        return read_synapses(saved, cls)
 
     def _charts(self) -> Sequence[Any]:
         from spikeising.synapses.catalogue import overview

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import networkx as nx
 import numpy as np
@@ -12,6 +12,8 @@ import pandas as pd
 from spikeising.inference.analysis import Analysis
 from spikeising.model.dynamics import Samples
 from spikeising.output import tables, wording
+from spikeising.output.saved.fit import read_fit, write_fit
+from spikeising.output.saved.parts import Parts, Reader
 from spikeising.recording.transitions import single_flips
 from spikeising.report.folder import ResultFolder
 
@@ -44,6 +46,13 @@ class Result(Analysis, ResultFolder):
     def to_networkx(self) -> nx.Graph:
         """The fitted units and their edges, weighted by the refitted couplings."""
         return tables.graph(self)
+
+    def _parts(self) -> Parts:
+        return write_fit(self)
+
+    @classmethod
+    def _from_parts(cls, saved: Reader) -> Self:
+        return read_fit(saved, cls)
 
     def _charts(self) -> Sequence[Any]:
         from spikeising.plots.catalogue import charts

@@ -3,18 +3,28 @@
 from pathlib import Path
 from typing import Any
 
-from spikeising.output import storage
-from spikeising.support.errors import InputError
+from spikeising.output.saved.file import read_file
 from spikeising.synapses import SynapseResult
 from spikeising.workflows.result import Result
 
-_KINDS: dict[str, type] = {Result.KIND: Result, SynapseResult.KIND: SynapseResult}
-
 
 def load_result(path: str | Path) -> Any:
-    """Open a `result.h5`, or the folder that holds it, from `fit` or from `synapses`."""
+    """Open a result that this or any earlier release of spikeising saved.
+
+    Parameters
+    ----------
+    path : str or Path
+        A `result.h5`, or the folder that holds it. It is only read, and nothing in it is run.
+
+    Returns
+    -------
+    Result or SynapseResult
+        What `fit` or `find_synapses` returned. The recording is not needed to use it.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, inconsistent, or from a later release.
+    """
     path = Path(path) / "result.h5" if Path(path).is_dir() else Path(path)
-    kind = storage.kind_of(path)
-    if kind not in _KINDS:
-        raise InputError(f"{path} holds an unknown analysis, {kind!r}. Upgrade spikeising.")
-    return storage.load(_KINDS[kind], path)
+    return read_file(path, {kind.KIND: kind._from_parts for kind in (Result, SynapseResult)})

@@ -1,0 +1,114 @@
+"""Parts to and from HDF5: arrays as datasets, other values as JSON text, and never a pickle."""
+
+import json
+from collections.abc import Callable, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+import h5py
+import numpy as np
+from scipy import sparse
+
+from spikeising.output.saved.migrations import FORMAT_VERSION, migrate
+from spikeising.output.saved.parts import DamagedError, Parts, Reader
+from spikeising.support.errors import InputError
+
+Loaded = TypeVar("Loaded")
+
+# Filters cost a few kB for each dataset, which small arrays would not earn back.
+_PACK_FROM_VALUES = 1000
+_PACKING = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+# Deflate packs about 1,000 to 1 at best, so a dataset that claims more was never written.
+_BEST_COMPRESSION = 2000
+
+
+def write_file(parts: Parts, kind: str, path: Path) -> None:
+    """Write the parts of a result of this `kind` to a new file."""
+    with h5py.File(path, "x") as file:
+        file.attrs.update(
+            format_version=FORMAT_VERSION, kind=kind, spikeising=version("spikeising")
+        )
+        _write_group(file, parts)
+
+
+def read_file(path: Path, readers: Mapping[str, Callable[[Reader], Loaded]]) -> Loaded:
+    """Open a result of any format version, with the one of `readers` that is for its kind."""
+    if not path.is_file():
+        raise InputError(f"There is no {path}. Give a result that spikeising wrote.")
+    try:
+        kind, found, parts = _read_parts(path, readers)
+        migrate(parts, kind, found)
+        return readers[kind](Reader(parts))
+    except DamagedError as error:
+        raise InputError(
+            f"{path} is not a whole spikeising result: {error}. Give the result.h5 that a run "
+            "wrote, or run the analysis again."
+        ) from None
+
+
+def _write_group(group: h5py.Group, parts: Mapping[str, Any]) -> None:
+    if absent := [name for name, value in parts.items() if value is None]:
+        # So that a part that does not apply can be told from one that was lost.
+        group.attrs["absent"] = json.dumps(absent)
+    for name, value in parts.items():
+        if isinstance(value, Parts):
+            _write_group(group.create_group(name), value)
+        elif isinstance(value, sparse.csr_array):
+            matrix = Parts(data=value.data, indices=value.indices, indptr=value.indptr)
+            _write_group(group.create_group(name), matrix)
+            group[name].attrs["shape"] = value.shape
+        elif isinstance(value, np.ndarray):
+            packing = _PACKING if value.size > _PACK_FROM_VALUES else {}
+            group.create_dataset(name, data=value, **packing)
+        elif value is not None:
+            group[name] = json.dumps(value, default=lambda number: number.item())
+
+
+def _read_parts(path: Path, kinds: Mapping[str, Any]) -> tuple[str, int, Parts]:
+    """The file's kind, format version and parts."""
+    try:
+        with h5py.File(path, "r") as file:
+            kind, found = file.attrs.get("kind"), file.attrs.get("format_version")
+            if not (isinstance(kind, str) and isinstance(found, np.integer) and found >= 1):
+                raise DamagedError("it does not state its kind and format version")
+            if found > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has format version {found}, and this spikeising reads up to "
+                    f"{FORMAT_VERSION}. Upgrade spikeising."
+                )
+            if kind not in kinds:
+                raise InputError(f"{path} holds an unknown analysis, {kind!r}. Upgrade spikeising.")
+            return kind, int(found), _read_group(file, {file.id})
+    except (InputError, PermissionError):
+        raise
+    # Each of these is what h5py raises for some kind of damage.
+    except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise DamagedError(str(error)) from None
+
+
+def _read_group(group: h5py.Group, seen: set[Any]) -> Parts:
+    parts = Parts(dict.fromkeys(json.loads(group.attrs.get("absent", "[]"))))
+    for name in group:
+        is_link = not isinstance(group.get(name, getlink=True), h5py.HardLink)
+        if is_link or (member := group[name]).id in seen:
+            raise DamagedError(f"{group.name.rstrip('/')}/{name} is a link, and not the data")
+        seen.add(member.id)
+        if isinstance(member, h5py.Group):
+            parts[name] = _read_group(member, seen)
+        elif isinstance(member, h5py.Dataset):
+            parts[name] = _read_dataset(member)
+    return parts
+
+
+def _read_dataset(dataset: h5py.Dataset) -> Any:
+    if dataset.external or dataset.is_virtual:
+        raise DamagedError(f"{dataset.name} is stored in another file")
+    if dataset.shape is None or dataset.nbytes > _BEST_COMPRESSION * dataset.id.get_storage_size():
+        raise DamagedError(f"{dataset.name} was never written in full")
+    if dataset.dtype != object or dataset.shape:
+        return dataset[()]
+    try:
+        return json.loads(dataset[()])
+    except ValueError:
+        raise DamagedError(f"{dataset.name} is not JSON text") from None

@@ -1,0 +1,263 @@
+"""The parts of a saved fit. Each writer is followed by its reader.
+
+Beside the axes of `recording` there are "pairs", "blocks" (of held-out time) and "covariates".
+"""
+
+from types import NoneType
+from typing import TypeVar
+
+import numpy as np
+
+from spikeising.inference.analysis import Analysis, Binned
+from spikeising.inference.checks.heldout import HeldOut
+from spikeising.inference.checks.scores import Comparison
+from spikeising.inference.checks.simulation import Simulated
+from spikeising.inference.layers.evidence import Evidence
+from spikeising.inference.layers.selection import STATUSES, Selection
+from spikeising.inference.network import Data, Network
+from spikeising.inference.settings import Settings
+from spikeising.model.ising import Model
+from spikeising.output.saved import recording
+from spikeising.output.saved.parts import Axis, DamagedError, Parts, Reader, all_rising
+from spikeising.support.errors import InputError
+
+Fit = TypeVar("Fit", bound=Analysis)
+
+
+def write_fit(fit: Analysis) -> Parts:
+    """All the parts of a fit."""
+    return Parts(
+        settings=_write_settings(fit.settings),
+        binned=_write_binned(fit.binned),
+        network=_write_network(fit.network),
+        model=_write_model(fit.model),
+        same_bin=fit.same_bin,
+        single_flips=_write_comparison(fit.single_flips),
+        simulated=_write_simulated(fit.simulated),
+        held_out=_write_held_out(fit.held_out),
+        edges_without_drive=fit.edges_without_drive,
+        surrogate_edges=fit.surrogate_edges,
+    )
+
+
+def read_fit(saved: Reader, cls: type[Fit]) -> Fit:
+    """What `write_fit` wrote, as an instance of `cls`."""
+    settings = _read_settings(saved.group("settings"))
+    binned = _read_binned(saved.group("binned"))
+    same_width = np.isclose(settings.bin_size, binned.data.spins.bins.seconds, rtol=0, atol=1e-9)
+    saved.require(same_width, "settings/bin_size", "is not the width of the bins")
+    n_units = saved.length("units")
+    saved.expect(pairs=n_units * (n_units - 1) // (1 if settings.directed else 2))
+    return cls(
+        settings=settings,
+        binned=binned,
+        network=_read_network(saved.group("network")),
+        model=_read_model(saved.group("model")),
+        same_bin=saved.floats("same_bin", "pairs"),
+        single_flips=_read_comparison(saved.group("single_flips"), "units", "units"),
+        simulated=_read_simulated(saved.group("simulated")),
+        held_out=_read_held_out(saved.group("held_out")),
+        edges_without_drive=(
+            saved.integer("edges_without_drive") if settings.drive == "auto" else None
+        ),
+        surrogate_edges=(
+            saved.counts("surrogate_edges", settings.surrogates) if settings.surrogates else None
+        ),
+    )
+
+
+def _write_settings(settings: Settings) -> Parts:
+    return Parts(
+        bin_size=settings.bin_size,
+        estimator=settings.estimator,
+        transitions=settings.transitions,
+        drive=settings.drive,
+        penalty=settings.penalty,
+        threshold=settings.threshold,
+        directed=settings.directed,
+        surrogates=settings.surrogates,
+        seed=settings.seed,
+    )
+
+
+def _read_settings(saved: Reader) -> Settings:
+    try:
+        return Settings(
+            bin_size=saved.number("bin_size"),
+            estimator=saved.text("estimator"),
+            transitions=saved.text("transitions"),
+            drive=saved.text("drive"),
+            penalty=saved.value("penalty", float, int, NoneType),
+            threshold=saved.value("threshold", str, float),
+            # Python callers may have passed 0 or 1.
+            directed=saved.value("directed", bool, int),
+            surrogates=saved.value("surrogates", int, bool),
+            seed=saved.integer("seed"),
+        )
+    except InputError:
+        raise DamagedError("/settings holds a value that no fit takes") from None
+
+
+def _write_binned(binned: Binned) -> Parts:
+    return Parts(
+        source=recording.write_source(binned.source),
+        units=recording.write_units(binned.units),
+        n_spikes=binned.n_spikes,
+        spans=recording.write_spans(binned.spans),
+        data=_write_data(binned.data),
+        covariates=binned.covariates,
+    )
+
+
+def _read_binned(saved: Reader) -> Binned:
+    binned = Binned(
+        source=recording.read_source(saved.group("source")),
+        units=recording.read_units(saved.group("units")),
+        n_spikes=saved.counts("n_spikes", "read units"),
+        spans=recording.read_spans(saved.group("spans")),
+        data=_read_data(saved.group("data")),
+        # The keys of a Python caller's covariates need not be text.
+        covariates=tuple(saved.value("covariates", list)),
+    )
+    named = bool(binned.covariates) == (binned.data.covariates is not None)
+    saved.require(named, "data/covariates", "does not go with the covariates' names")
+    return binned
+
+
+def _write_data(data: Data) -> Parts:
+    return Parts(
+        spins=recording.write_spins(data.spins),
+        rows=data.rows,
+        covariates=data.covariates,
+        duplicates=data.duplicates,
+    )
+
+
+def _read_data(saved: Reader) -> Data:
+    data = Data(
+        spins=recording.read_spins(saved.group("spins")),
+        rows=saved.indices("rows", None, into="bins"),
+        covariates=saved.optional(saved.floats, "covariates", "bins", "covariates", finite=True),
+        duplicates=saved.optional(saved.bools, "duplicates", "units", "units"),
+    )
+    followed = np.isin(data.rows, data.spins.bins.rows, kind="table").all()
+    in_order = len(data.rows) and all_rising(data.rows, strictly=True)
+    saved.require(followed and in_order, "rows", "is not a list of transitions")
+    return data
+
+
+def _write_network(network: Network) -> Parts:
+    return Parts(
+        evidence=_write_evidence(network.evidence),
+        selection=_write_selection(network.selection),
+        common=network.common,
+        common_variance=network.common_variance,
+        converged=network.converged,
+    )
+
+
+def _read_network(saved: Reader) -> Network:
+    return Network(
+        evidence=_read_evidence(saved.group("evidence")),
+        selection=_read_selection(saved.group("selection")),
+        common=saved.floats("common", "units"),
+        common_variance=saved.floats("common_variance", "units"),
+        converged=saved.bools("converged", "units"),
+    )
+
+
+def _write_evidence(evidence: Evidence) -> Parts:
+    return Parts(
+        coupling=evidence.coupling,
+        unshrunk=evidence.unshrunk,
+        error=evidence.error,
+        p=evidence.p,
+        q=evidence.q,
+        opposed=evidence.opposed,
+        leak=evidence.leak,
+    )
+
+
+def _read_evidence(saved: Reader) -> Evidence:
+    return Evidence(
+        coupling=saved.floats("coupling", "pairs", finite=True),
+        unshrunk=saved.floats("unshrunk", "pairs", finite=True),
+        error=saved.floats("error", "pairs", within=(0, np.inf)),
+        p=saved.floats("p", "pairs", within=(0, 1), finite=True),
+        q=saved.floats("q", "pairs", within=(0, 1), finite=True),
+        opposed=saved.bools("opposed", "pairs"),
+        leak=saved.number("leak"),
+    )
+
+
+def _write_selection(selection: Selection) -> Parts:
+    return Parts(status=selection.status, gap=selection.gap, threshold=selection.threshold)
+
+
+def _read_selection(saved: Reader) -> Selection:
+    return Selection(
+        # The file holds places in `STATUSES`, so a new status goes at its end.
+        status=saved.indices("status", "pairs", into=len(STATUSES)),
+        gap=saved.optional(saved.number, "gap"),
+        threshold=saved.optional(saved.number, "threshold"),
+    )
+
+
+def _write_model(model: Model) -> Parts:
+    return Parts(directed=model.directed, fields=model.fields, update_rates=model.update_rates)
+
+
+def _read_model(saved: Reader) -> Model:
+    return Model(
+        directed=saved.floats("directed", "units", "units", finite=True),
+        fields=saved.floats("fields", "units", finite=True),
+        update_rates=saved.floats("update_rates", "units", within=(0, 1), finite=True),
+    )
+
+
+def _write_comparison(comparison: Comparison) -> Parts:
+    return Parts(data=comparison.data, coupled=comparison.coupled, uncoupled=comparison.uncoupled)
+
+
+def _read_comparison(saved: Reader, *axes: Axis) -> Comparison:
+    return Comparison(
+        data=saved.floats("data", *axes),
+        coupled=saved.floats("coupled", *axes),
+        uncoupled=saved.floats("uncoupled", *axes),
+    )
+
+
+def _write_simulated(simulated: Simulated) -> Parts:
+    return Parts(
+        rates=_write_comparison(simulated.rates),
+        lagged=_write_comparison(simulated.lagged),
+        n_active=_write_comparison(simulated.n_active),
+    )
+
+
+def _read_simulated(saved: Reader) -> Simulated:
+    return Simulated(
+        rates=_read_comparison(saved.group("rates"), "units"),
+        lagged=_read_comparison(saved.group("lagged"), "units", "units"),
+        n_active=_read_comparison(saved.group("n_active"), saved.length("units") + 1),
+    )
+
+
+def _write_held_out(held_out: HeldOut) -> Parts:
+    return Parts(
+        block_gains=held_out.block_gains,
+        block_spikes=held_out.block_spikes,
+        lagged=_write_comparison(held_out.lagged),
+        estimates=held_out.estimates,
+        edges=held_out.edges,
+    )
+
+
+def _read_held_out(saved: Reader) -> HeldOut:
+    return HeldOut(
+        block_gains=saved.floats("block_gains", "blocks"),
+        block_spikes=saved.floats("block_spikes", "blocks"),
+        lagged=_read_comparison(saved.group("lagged"), "units", "units"),
+        estimates=saved.floats("estimates", 2, "pairs"),
+        edges=saved.bools("edges", 2, "pairs"),
+    )
