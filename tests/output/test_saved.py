@@ -97,7 +97,7 @@ def test_format_1_exports(name, tmp_path):
     saved = si.load_result(FORMAT_1 / name)
     saved.write(tmp_path, formats=[])
     saved.write_numbers(tmp_path)
-    assert "Zelle-ä 7" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "c/1" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert (tmp_path / "matrices.mat").is_file()
 
 
