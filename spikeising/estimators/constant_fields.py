@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from spikeising.estimators.batches import map_batches
+from spikeising.estimators.layout import Layout
 from spikeising.estimators.losses import DYNAMIC, EQUILIBRIUM, Loss, choose_loss, l1_weight
-from spikeising.estimators.problem import Design, Targets, lane_groups, ungroup
+from spikeising.estimators.problem import Design, Targets
 from spikeising.estimators.solver import Penalty, Solution, independent_start, solve
 from spikeising.estimators.states import as_activity, as_counts, as_sparse, merge_states
 from spikeising.model.ising import Model
 from spikeising.support.arrays import Bools, Ints
 from spikeising.support.errors import InputError
-from spikeising.support.parallel import thread_map
 
 # In standard errors. Known updates reproduce published digits; a recording needs fewer.
 _TOLERANCE, _RECORDING_TOLERANCE = 1e-6, 1e-5
@@ -136,25 +137,24 @@ def _fit(
     tolerance: float = _TOLERANCE,
 ) -> Model:
     n_units = states.shape[1]
-    design = Design.of(as_sparse(states))
+    design, layout = Design.of(as_sparse(states)), Layout(n_units)
     weight = l1_weight(loss, n_units, penalty, l1)
 
-    def fit_group(units: Ints) -> Solution:
+    def fit_batch(units: Ints) -> Solution:
         targets = targets_of(units)
         start = independent_start(design, targets, update_rate)
         free = np.arange(len(start))[:, None] != units
-        free[-1] = update_rate is None
+        free[layout.log_rate] = update_rate is None
         held = Penalty(free, l1=weight)
         return solve(design, targets, held, start, screening=loss.screening, tolerance=tolerance)
 
-    groups = list(lane_groups(np.arange(n_units)))
-    solutions = thread_map(fit_group, groups, threads, f"Fitting {loss.title}")
-    fitted = ungroup([solution.coefficients for solution in solutions], n_units)
-    violations = ungroup([solution.violation for solution in solutions], n_units)
+    fitted, violations = map_batches(fit_batch, n_units, threads, f"Fitting {loss.title}")
     if stuck := np.flatnonzero(~(violations <= tolerance)).tolist():
         warnings.warn(
             f"Units {stuck} did not converge. More samples or a larger penalty would help.",
             ConvergenceWarning,
             stacklevel=3,
         )
-    return Model.from_log_odds(fitted[:, :n_units], fitted[:, n_units], np.exp(fitted[:, -1]))
+    return Model.from_log_odds(
+        fitted[:, layout.inputs], fitted[:, layout.intercept], np.exp(fitted[:, layout.log_rate])
+    )

@@ -10,7 +10,7 @@ its starting spin (`signs`), A its field, u = sA and gamma its update rate:
 The coefficients act on the log-odds 2A. In them, the derivative of D-RPLE is s q R, and that of
 D-RISE is cosh(u) times as much. The derivative of the likelihood in log(gamma) is -R.
 
-Coefficients are ordered: sparse columns, shared covariates, own covariates, log(gamma).
+Coefficients are in the order of `Layout`: inputs, intercept, shared and own covariates, log(gamma).
 """
 
 import numpy as np
@@ -40,6 +40,14 @@ _TILE_ROWS = 32
 _MIXED_RUN = 512
 _LOSS_RUN = 2048
 _SPARSE_RUN = 8192
+
+
+@njit(inline="always")
+def _field_weights(design: Design, own: Floats, coefficients: Floats) -> Floats:
+    """The intercept and the covariates' weights, in float32."""
+    intercept = len(design.column_starts) - 1
+    stop = intercept + design.shared.shape[1] + own.shape[1]
+    return coefficients[intercept:stop].astype(np.float32)
 
 
 @njit(inline="always")
@@ -78,12 +86,12 @@ def gradient(
 ) -> Floats:
     """The summed gradient of D-RISE (`screening`) or D-RPLE. Fills `log_odds`, (rows, LANES)."""
     n_sparse, n_shared = len(design.column_starts) - 1, design.shared.shape[1]
-    own, last = targets.own, len(coefficients) - 1
+    own, log_rate = targets.own, n_sparse + n_shared + targets.own.shape[1]
     total = np.zeros(coefficients.shape)
-    rate = exp(load(coefficients, last))
+    rate = exp(load(coefficients, log_rate))
     # Short loops over a run of rows overlap in the processor, where one long loop would not.
     run = np.empty((RUN, LANES))
-    dense = coefficients[len(design.column_starts) - 1 : -1].astype(np.float32)
+    dense = _field_weights(design, own, coefficients)
     sums = np.zeros_like(dense)
     for first in range(0, len(log_odds), RUN):
         rows = range(first, min(first + RUN, len(log_odds)))
@@ -95,7 +103,7 @@ def gradient(
             root, sign = load(run, row - first), load(targets.signs, row)
             q, odds = _chances(root, rate)
             residual = load(targets.flips, row) - load(targets.stays, row) * odds
-            add(total, last, 0 - residual)
+            add(total, log_rate, 0 - residual)
             slope = (root * 0.5 if screening else q) * sign * residual
             store(run, row - first, slope)
             add(total, n_sparse, slope)
@@ -284,7 +292,7 @@ def predict(design: Design, own: Floats, coefficients: Floats) -> Floats:
     """The log-odds of +1 after an update, (rows, LANES)."""
     log_odds = np.empty((len(own), LANES), np.float32)
     run = np.empty((RUN, LANES))
-    dense = coefficients[len(design.column_starts) - 1 : -1].astype(np.float32)
+    dense = _field_weights(design, own, coefficients)
     for first in range(0, len(own), RUN):
         rows = range(first, min(first + RUN, len(own)))
         _fill_log_odds(design, own, coefficients, dense, rows, run)

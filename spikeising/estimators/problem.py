@@ -7,6 +7,7 @@ from numba import njit
 from scipy import sparse
 
 from spikeising.estimators.lanes import LANES, add, load
+from spikeising.estimators.layout import Layout
 from spikeising.support.arrays import Floats, Ints
 
 RUN = 64
@@ -50,6 +51,7 @@ class Design(NamedTuple):
 
     @property
     def n_sparse(self) -> int:
+        """The number of 0/1 columns."""
         return len(self.column_starts) - 1
 
     @property
@@ -77,6 +79,7 @@ class Targets(NamedTuple):
     def of(
         cls, active: np.ndarray, flips: np.ndarray, stays: np.ndarray, own: Floats | None = None
     ) -> "Targets":
+        """From the 0/1 starting states, the counts of outcomes, and any own covariates."""
         signs = np.ascontiguousarray(active, dtype=np.float32) * 2 - 1
         own = np.empty((len(signs), 0, LANES), np.float32) if own is None else own
         flips, stays = (np.ascontiguousarray(a, dtype=np.float32) for a in (flips, stays))
@@ -94,11 +97,6 @@ def _totals(signs: Floats, flips: Floats, stays: Floats) -> Floats:
     return totals
 
 
-def lane_groups(units: Ints) -> Ints:
-    """Units in rows of LANES. The last row is filled up by repeating the last unit."""
-    return np.pad(units, (0, -len(units) % LANES), mode="edge").reshape(-1, LANES)
-
-
-def ungroup(parts: list[np.ndarray], n_units: int) -> np.ndarray:
-    """Join the groups' arrays, with lanes on the last axis, into one with a row for each unit."""
-    return np.concatenate([np.moveaxis(part, -1, 0) for part in parts])[:n_units]
+def layout_of(design: Design, targets: Targets) -> Layout:
+    """Return the places of the coefficients of a regression of `targets` on `design`."""
+    return Layout(design.n_sparse, design.shared.shape[1] - 1, targets.own.shape[1])

@@ -13,7 +13,8 @@ import numpy as np
 
 from spikeising.estimators import kernels
 from spikeising.estimators.lanes import LANES
-from spikeising.estimators.problem import Design, Targets
+from spikeising.estimators.layout import Layout
+from spikeising.estimators.problem import Design, Targets, layout_of
 from spikeising.estimators.quadratic import learn_from_step, newton_step
 from spikeising.support.arrays import Bools, Floats
 from spikeising.support.parallel import stop_if_cancelled
@@ -55,9 +56,10 @@ def independent_start(design: Design, targets: Targets, update_rate: float | Non
     up, down = (onsets + 0.5) / (onsets + rests + 1), (offsets + 0.5) / (offsets + held + 1)
     rate = np.minimum(up + down, 1.0) if update_rate is None else update_rate
     on, off = onsets + held * (rate == 1) + 0.5, rests + offsets + 0.5
-    start = np.zeros((design.n_sparse + design.shared.shape[1] + targets.own.shape[1] + 1, LANES))
-    start[design.n_sparse] = np.log(np.where(rate == 1, on / off, up / down))
-    start[-1] = np.log(rate)
+    layout = layout_of(design, targets)
+    start = np.zeros((layout.size, LANES))
+    start[layout.intercept] = np.log(np.where(rate == 1, on / off, up / down))
+    start[layout.log_rate] = np.log(rate)
     return start
 
 
@@ -71,7 +73,8 @@ def solve(
     tolerance: float,
 ) -> Solution:
     """Minimise D-RISE (`screening`) or D-RPLE until no violation is above `tolerance`."""
-    n_sparse = design.n_sparse
+    layout = layout_of(design, targets)
+    inputs, log_rate = layout.inputs, layout.log_rate
     ridge = np.broadcast_to(penalty.ridge, start.shape)
     log_odds = np.empty(targets.signs.shape, np.float32)
 
@@ -84,18 +87,18 @@ def solve(
     anchor, age, patience = point, 0, design.steps_per_curvature
     reach, accepted = np.ones(LANES), np.ones(LANES, dtype=bool)
     diagonal, weights = np.zeros(start.shape), np.ones(start.shape)
-    curvature, moving = None, bool(penalty.free[:n_sparse].any())
+    curvature, moving = None, bool(penalty.free[inputs].any())
     for _ in range(MAX_STEPS):
         stop_if_cancelled()
-        l1 = penalty.l1(targets.totals.sum(axis=0) * np.exp(point[-1]))
+        l1 = penalty.l1(targets.totals.sum(axis=0) * np.exp(point[log_rate]))
         free = penalty.free.copy()
-        free[-1] &= (point[-1] < 0) | (gradient[-1] > 0)
-        excess = _excess(point, gradient, l1, n_sparse) * free
+        free[log_rate] &= (point[log_rate] < 0) | (gradient[log_rate] > 0)
+        excess = _excess(point, gradient, l1, layout) * free
         violation = (excess * weights / np.sqrt(diagonal + 1)).max(axis=0)
         working = ~(violation <= tolerance)
         if not working.any():
             break
-        far, moved = violation > _NEAR, _distance(point - anchor, diagonal, n_sparse)
+        far, moved = violation > _NEAR, _distance(point - anchor, diagonal, layout)
         stale = age >= patience + _STALE_STEPS or (far & (moved > _STALE_DISTANCE)).any()
         if curvature is None or (stale and age >= patience):
             exact = moving and (curvature is not None or patience < _COSTLY_CURVATURE)
@@ -103,29 +106,31 @@ def solve(
             if not accepted.all():
                 gradient_at(point)  # A refused step has left its log-odds behind.
             curvature, information = kernels.curvature(
-                design, targets, log_odds, point[-1:], caution, screening, exact
+                design, targets, log_odds, point[[log_rate]], caution, screening, exact
             )
             if moving and not exact:
-                _guess_pairs(curvature, n_sparse)
+                _guess_pairs(curvature, layout)
             np.einsum("lkk->kl", curvature)[:] += ridge
             diagonal = np.einsum("lkk->kl", curvature).copy()
             # Under either loss gamma follows the likelihood, here put on the scale of the loss.
-            weights[-1] = diagonal[-1] / np.maximum(information + ridge[-1], 1e-300)
+            weights[log_rate] = diagonal[log_rate] / np.maximum(
+                information + ridge[log_rate], 1e-300
+            )
             anchor, age = point, 0
 
         step = np.zeros_like(point)
         for lane in np.flatnonzero(working):
             slope = gradient[:, lane] * weights[:, lane]
             step[:, lane] = _bounded_step(
-                curvature[lane], slope, point[:, lane].copy(), free[:, lane], n_sparse, l1[lane]
+                curvature[lane], slope, point[:, lane].copy(), free[:, lane], layout, l1[lane]
             )
-        reach = np.minimum(reach, _LONGEST_STEP / (_distance(step, diagonal, n_sparse) + 1e-300))
+        reach = np.minimum(reach, _LONGEST_STEP / (_distance(step, diagonal, layout) + 1e-300))
         step *= reach
         evaluated = point + step
         trial = gradient_at(evaluated)
 
         change = (trial - gradient) * weights * penalty.free
-        l1_change = l1 * (np.abs(evaluated[:n_sparse]) - np.abs(point[:n_sparse])).sum(axis=0)
+        l1_change = l1 * (np.abs(evaluated[inputs]) - np.abs(point[inputs])).sum(axis=0)
         promised = (gradient * weights * step).sum(axis=0) + l1_change
         accepted = promised + (change * step).sum(axis=0) / 2 <= 0.1 * promised
         for lane in np.flatnonzero(working):
@@ -138,43 +143,47 @@ def solve(
     return Solution(point, violation)
 
 
-def _guess_pairs(curvature: Floats, n_sparse: int) -> None:
+def _guess_pairs(curvature: Floats, layout: Layout) -> None:
     """Fill the sparse block as if its columns were related through the dense ones alone."""
+    inputs, others = layout.inputs, slice(layout.intercept, layout.size)
     for matrix in curvature:
-        mixed, dense = matrix[:n_sparse, n_sparse:], matrix[n_sparse:, n_sparse:]
+        mixed, dense = matrix[inputs, others], matrix[others, others]
         padded = dense + np.diag(1e-5 * dense.diagonal() + 1e-12)
-        matrix[:n_sparse, :n_sparse] = mixed @ np.linalg.solve(padded, mixed.T)
+        matrix[inputs, inputs] = mixed @ np.linalg.solve(padded, mixed.T)
         # A 0/1 column times itself is that column times the constant.
-        np.fill_diagonal(matrix[:n_sparse, :n_sparse], mixed[:, 0])
+        np.fill_diagonal(matrix[inputs, inputs], mixed[:, 0])
 
 
-def _excess(point: Floats, gradient: Floats, l1: Floats, n_sparse: int) -> Floats:
+def _excess(point: Floats, gradient: Floats, l1: Floats, layout: Layout) -> Floats:
     """The distance of zero from each coefficient's subdifferential."""
-    excess = np.abs(gradient)
-    signs = np.sign(point[:n_sparse])
-    excess[:n_sparse] = np.maximum(np.abs(gradient[:n_sparse] + l1 * signs) - l1 * (signs == 0), 0)
+    excess, inputs = np.abs(gradient), layout.inputs
+    signs = np.sign(point[inputs])
+    excess[inputs] = np.maximum(np.abs(gradient[inputs] + l1 * signs) - l1 * (signs == 0), 0)
     return excess
 
 
-def _distance(step: Floats, diagonal: Floats, n_sparse: int) -> Floats:
+def _distance(step: Floats, diagonal: Floats, layout: Layout) -> Floats:
     """About how far a step moves the log-odds of a row that it affects."""
-    typical = np.sqrt(diagonal[n_sparse:-1] / (diagonal[n_sparse] + 1e-300))
-    dense = np.abs(step[n_sparse:-1] * typical).max(axis=0)
-    return np.max([np.abs(step[:n_sparse]).max(axis=0, initial=0), dense, np.abs(step[-1])], axis=0)
+    typical = np.sqrt(diagonal[layout.field] / (diagonal[layout.intercept] + 1e-300))
+    dense = np.abs(step[layout.field] * typical).max(axis=0)
+    sparse = np.abs(step[layout.inputs]).max(axis=0, initial=0)
+    return np.max([sparse, dense, np.abs(step[layout.log_rate])], axis=0)
 
 
 def _bounded_step(
-    curvature: Floats, gradient: Floats, point: Floats, free: Bools, n_sparse: int, l1: float
+    curvature: Floats, gradient: Floats, point: Floats, free: Bools, layout: Layout, l1: float
 ) -> Floats:
     """The Newton step that keeps gamma at 1 or less."""
-    indices, n_penalised = np.flatnonzero(free), int(free[:n_sparse].sum())
+    indices, n_penalised = np.flatnonzero(free), int(free[layout.inputs].sum())
     step = newton_step(curvature, gradient, point, indices, n_penalised, l1)
     if not np.isfinite(step).all():
         # Rounding has made the curvature indefinite. BFGS can start again from its diagonal.
         curvature[:] = np.diag(np.abs(curvature.diagonal()))
         step = newton_step(curvature, gradient, point, indices, n_penalised, l1)
-    if step[-1] > -point[-1]:
-        at_bound = gradient - curvature[-1] * point[-1]
-        step = newton_step(curvature, at_bound, point, indices[:-1], n_penalised, l1)
-        step[-1] = -point[-1]
+    log_rate = layout.log_rate
+    if step[log_rate] > -point[log_rate]:
+        at_bound = gradient - curvature[log_rate] * point[log_rate]
+        others = indices[indices != log_rate]
+        step = newton_step(curvature, at_bound, point, others, n_penalised, l1)
+        step[log_rate] = -point[log_rate]
     return step

@@ -16,7 +16,7 @@ from spikeising.inference.checks.simulation import Simulated
 from spikeising.inference.checks.surrogates import surrogate_edges
 from spikeising.inference.drive.covariates import sample_covariates
 from spikeising.inference.drive.stimulus import repeated_rows
-from spikeising.inference.final_model import fit_whole
+from spikeising.inference.final_model import fit_final_model
 from spikeising.inference.layers.evidence import pair_indices, pair_values
 from spikeising.inference.network import Data, Network, choose_edges, infer_network, regress
 from spikeising.inference.refit import refit_edges
@@ -98,7 +98,7 @@ class Analysis:
         data, threads = binned.data, regression.threads
         with step("Refitting and simulating"):
             weights = refit_edges(regression, network, settings.directed)
-            whole = fit_whole(regression, weights, settings.seed)
+            final = fit_final_model(regression, weights, settings.seed)
         with step("Checking each half against the other"):
             held_out = check_held_out(data, settings, threads)
         without_drive = None
@@ -110,10 +110,10 @@ class Analysis:
             settings,
             binned,
             network,
-            whole.model,
-            pair_values(whole.same_bin, settings.directed),
-            whole.single_flips,
-            whole.simulated,
+            final.model,
+            pair_values(final.same_bin, settings.directed),
+            final.single_flips,
+            final.simulated,
             held_out,
             without_drive,
             surrogate_edges(data, settings, threads, executor) if settings.surrogates else None,

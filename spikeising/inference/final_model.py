@@ -8,14 +8,14 @@ from scipy.special import expit, logit
 from spikeising.inference.checks.scores import Comparison
 from spikeising.inference.checks.simulation import Simulated, check_simulation, replayed
 from spikeising.inference.checks.single_flips import check_single_flips
-from spikeising.inference.refit import fit_rivals
-from spikeising.inference.regression import Group, Regression
+from spikeising.inference.refit import fit_model_and_baseline
+from spikeising.inference.regression import Regression, TargetUnits
 from spikeising.model.ising import Model
 from spikeising.recording.transitions import single_flip_rows
 from spikeising.support.arrays import Floats
 
 
-class Whole(NamedTuple):
+class FinalModel(NamedTuple):
     """The refitted model, the correlations that it leaves within a bin, and two checks of it."""
 
     model: Model
@@ -34,7 +34,7 @@ class _Fitted(NamedTuple):
     residual_variance: Floats
 
 
-def fit_whole(regression: Regression, weights: Floats, seed: int) -> Whole:
+def fit_final_model(regression: Regression, weights: Floats, seed: int) -> FinalModel:
     """Fit fields, drive and update rates around the edges' `weights`, and check the model."""
     spins, rows = regression.spins, regression.rows
     flip_rows, flipped = single_flip_rows(spins, rows)
@@ -43,24 +43,25 @@ def fit_whole(regression: Regression, weights: Floats, seed: int) -> Whole:
     simulated_places = replayed(len(rows), spins.n_units)
     predicted = spins.activity[rows + 1].astype(np.float32).T.tocsr()
 
-    def fit(group: Group) -> _Fitted:
-        rivals = fit_rivals(group, weights)
-        log_odds = np.array([group.log_odds(model) for model in rivals])
-        only_inputs = rivals.coupled * (np.arange(len(group.start)) < group.n_units)[:, None]
+    def fit(group: TargetUnits) -> _Fitted:
+        models = fit_model_and_baseline(group, weights)
+        log_odds = np.array([group.log_odds(model) for model in models])
+        only_inputs = models.coupled.copy()
+        only_inputs[group.layout.field] = 0
         inputs = group.log_odds(only_inputs)
 
         ours = np.flatnonzero(np.isin(flipped, group.units))
-        places, lanes = flip_places[ours], flipped[ours] - group.units[0]
+        places, members = flip_places[ours], flipped[ours] - group.units[0]
         flip_chances[:, ours] = expit(
-            -group.targets.signs[places, lanes] * log_odds[:, places, lanes]
+            -group.targets.signs[places, members] * log_odds[:, places, members]
         )
         drives = log_odds[:, simulated_places]
         drives[0] -= inputs[simulated_places]
         # The covariates of the predicted bin would absorb the synchrony that is to be reported.
-        residuals = group.residuals(group.fit_fields(rivals.coupled, same_bin=False))
+        residuals = group.residuals(group.fit_fields(models.coupled, same_bin=False))
         return _Fitted(
             _constant_intercept(log_odds[0], inputs),
-            np.exp([model[-1] for model in rivals]),
+            np.exp([model[group.layout.log_rate] for model in models]),
             drives / 2,
             predicted @ residuals,
             np.square(residuals).sum(axis=0, dtype=float),
@@ -69,15 +70,15 @@ def fit_whole(regression: Regression, weights: Floats, seed: int) -> Whole:
     fitted = regression.map(fit, "Fitting the fields")
     spread = np.sqrt(np.outer(fitted.residual_variance, fitted.residual_variance)) + 1e-12
     no_field = np.zeros(spins.n_units)
-    rivals = [
+    models = [
         (Model.from_log_odds(inputs, no_field, fitted.rates[:, k]), fitted.drives[:, k].T)
         for k, inputs in enumerate([weights, 0 * weights])
     ]
-    return Whole(
+    return FinalModel(
         Model.from_log_odds(weights, fitted.intercept, fitted.rates[:, 0]),
         np.clip((fitted.same_bin + fitted.same_bin.T) / 2 / spread, -1, 1),
         check_single_flips(spins, flip_rows, flip_chances, np.random.default_rng(seed)),
-        check_simulation(spins, rows[simulated_places], rivals, seed),
+        check_simulation(spins, rows[simulated_places], models, seed),
     )
 
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from spikeising.estimators import kernels
-from spikeising.estimators.lanes import LANES
+from spikeising.estimators.layout import Layout
 from spikeising.estimators.losses import DYNAMIC, l1_weight
 from spikeising.inference.layers.common import locate_common
 from spikeising.inference.layers.serial import spectra
-from spikeising.inference.regression import COUPLING_RIDGE, TOLERANCE, Common, Group
+from spikeising.inference.regression import COUPLING_RIDGE, TOLERANCE, CommonCoupling, TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.support.arrays import Floats, Ints
 
@@ -32,9 +31,9 @@ class Inputs(NamedTuple):
     violation: Floats
 
 
-def estimate_inputs(group: Group, settings: Settings) -> Inputs:
+def estimate_inputs(group: TargetUnits, settings: Settings) -> Inputs:
     """Fit the likelihood under a weak ridge to test each input, then D-RISE or D-RPLE."""
-    n_units = group.n_units
+    layout, n_units = group.layout, group.layout.n_inputs
     uncoupled = group.uncoupled()
     weak = group.penalty(group.every_input)
     weak.free[group.common] = False
@@ -42,49 +41,45 @@ def estimate_inputs(group: Group, settings: Settings) -> Inputs:
     fitted = full.coefficients
 
     log_odds = group.log_odds(fitted)
-    design = group.regression.design
-    curvature, _ = kernels.curvature(
-        design,
-        group.targets,
-        log_odds,
-        fitted[-1:],
-        np.zeros((1, LANES)),
-        screening=False,
-        with_pairs=True,
-    )
+    curvature = group.information(fitted, log_odds)
     free = weak.free.copy()
-    free[-1] &= fitted[-1] < 0
-    shift, variance = np.zeros((n_units + 1, LANES)), np.ones((n_units + 1, LANES))
-    for lane in range(LANES):
-        matrix = curvature[lane]
-        matrix[np.diag_indices_from(matrix)] += np.asarray(weak.ridge)[:, lane]
-        inputs = np.append(np.flatnonzero(free[:n_units, lane]), n_units)
-        shift[inputs, lane], variance[inputs, lane] = _apart_from_drive(
-            group, fitted[:, lane], matrix, np.flatnonzero(free[:, lane])
+    free[layout.log_rate] &= fitted[layout.log_rate] < 0
+    shift, variance = (
+        np.zeros((n_units + 1, len(group.units))),
+        np.ones((n_units + 1, len(group.units))),
+    )
+    for unit in range(len(group.units)):
+        matrix = curvature[unit]
+        matrix[np.diag_indices_from(matrix)] += np.asarray(weak.ridge)[:, unit]
+        inputs = np.append(np.flatnonzero(free[layout.inputs, unit]), n_units)
+        shift[inputs, unit], variance[inputs, unit] = _apart_from_drive(
+            group, fitted[:, unit], matrix, np.flatnonzero(free[:, unit])
         )
-    unshrunk = (fitted[:n_units] - shift[:-1]) * group.every_input
-    common = Common(fitted[group.common].sum(axis=0) + shift[-1], variance[-1])
+    unshrunk = (fitted[layout.inputs] - shift[layout.inputs]) * group.every_input
+    common = CommonCoupling(
+        fitted[group.common].sum(axis=0) + shift[layout.intercept], variance[layout.intercept]
+    )
 
     # The likelihood ratio stays valid for rare units, where estimate / standard error does not.
-    lost = kernels.losses_without(design, group.targets, log_odds, fitted[-1:], unshrunk)
-    lost += COUPLING_RIDGE / 2 * (shift[:-1] ** 2 - fitted[:n_units] ** 2)
-    collinearity = curvature.diagonal(axis1=1, axis2=2).T[:n_units] * variance[:-1]
+    lost = group.likelihood_lost(fitted, log_odds, unshrunk)
+    lost += COUPLING_RIDGE / 2 * (shift[layout.inputs] ** 2 - fitted[layout.inputs] ** 2)
+    collinearity = curvature.diagonal(axis1=1, axis2=2).T[layout.inputs] * variance[layout.inputs]
     z = np.sign(unshrunk) * np.sqrt(np.maximum(2 * lost, 0) / collinearity)
-    explained = _explained_by_drive(curvature, fitted, n_units) + shift[:-1]
+    explained = _explained_by_drive(curvature, fitted, layout) + shift[layout.inputs]
     del curvature, matrix
 
     loss = DYNAMIC[settings.estimator]
     sparse = replace(
         group.penalty(group.every_input, common), l1=l1_weight(loss, n_units, settings.penalty)
     )
-    np.asarray(sparse.ridge)[:n_units] = 0
+    np.asarray(sparse.ridge)[layout.inputs] = 0
     # The paper's first gap turns on the fourth decimal.
     tolerance = TOLERANCE if group.hidden_updates else TOLERANCE / 1000
     penalised = group.fit(sparse, fitted, loss.screening, tolerance)
     return Inputs(
-        penalised.coefficients[:n_units],
+        penalised.coefficients[layout.inputs],
         unshrunk,
-        variance[:-1],
+        variance[layout.inputs],
         z,
         explained,
         *common,
@@ -95,20 +90,22 @@ def estimate_inputs(group: Group, settings: Settings) -> Inputs:
     )
 
 
-def _explained_by_drive(curvature: Floats, fitted: Floats, n_units: int) -> Floats:
-    """How far the fitted drive is above its mean when each input is active: (units, LANES)."""
-    with_constant = curvature[:, : n_units + 1]
-    drive = np.einsum("ljk,kl->jl", with_constant[:, :, n_units + 1 : -1], fitted[n_units + 1 : -1])
-    means = drive / np.maximum(with_constant[:, :, n_units].T, 1e-300)
-    return means[:-1] - means[-1]
+def _explained_by_drive(curvature: Floats, fitted: Floats, layout: Layout) -> Floats:
+    """How far the fitted drive is above its mean when each input is active: (inputs, units)."""
+    with_constant = curvature[:, : layout.intercept + 1]
+    drive = np.einsum(
+        "ljk,kl->jl", with_constant[:, :, layout.covariates], fitted[layout.covariates]
+    )
+    means = drive / np.maximum(with_constant[:, :, layout.intercept].T, 1e-300)
+    return means[layout.inputs] - means[layout.intercept]
 
 
 def _apart_from_drive(
-    group: Group, fitted: Floats, curvature: Floats, free: Ints
+    group: TargetUnits, fitted: Floats, curvature: Floats, free: Ints
 ) -> tuple[Floats, Floats]:
     """For each input of one unit, the part of its coefficient that is drive, and the variance of
     the rest. A last entry has the part common to all inputs, and its variance."""
-    n_inputs = group.n_units - 1
+    n_inputs = group.layout.n_inputs - 1
     matrix = curvature[np.ix_(free, free)]
     matrix[np.diag_indices_from(matrix)] *= 1 + 1e-6
     root, _ = lapack.dtrtri(np.linalg.cholesky(matrix).T, lower=False, overwrite_c=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spikeising.inference.drive.terms import Drive
+from spikeising.inference.drive.terms import Drive, learn_terms
 from spikeising.inference.inputs import estimate_inputs
 from spikeising.inference.layers.evidence import Evidence, pair_values, weigh_pairs
 from spikeising.inference.layers.selection import Selection, select_edges
@@ -43,10 +43,11 @@ class Network:
 
 def regress(data: Data, settings: Settings, threads: int | None) -> Regression:
     """Set up the drive term and the design for the rows of `data`."""
-    drive = None
+    terms = []
     if settings.drive == "auto":
         with serial_blas():
-            drive = Drive(data.spins, data.rows, data.covariates, data.duplicates)
+            terms = learn_terms(data.spins, data.rows, data.covariates, data.duplicates)
+    drive = Drive(terms, data.spins.n_units)
     return Regression(data.spins, data.rows, drive, settings.transitions, threads)
 
 

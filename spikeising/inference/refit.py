@@ -6,7 +6,7 @@ import numpy as np
 
 from spikeising.inference.layers.evidence import pair_matrix
 from spikeising.inference.network import Network
-from spikeising.inference.regression import Common, Group, Regression
+from spikeising.inference.regression import CommonCoupling, Regression, TargetUnits
 from spikeising.support.arrays import Floats
 
 
@@ -14,7 +14,7 @@ class _Refitted(NamedTuple):
     coefficients: Floats
 
 
-class Rivals(NamedTuple):
+class ModelAndBaseline(NamedTuple):
     """The coefficients of a network and of uncoupled units under the same drive covariates."""
 
     coupled: Floats
@@ -28,20 +28,22 @@ def refit_edges(regression: Regression, network: Network, directed: bool) -> Flo
     if not edges.any():
         return np.zeros(edges.shape)
 
-    def refit(group: Group) -> _Refitted:
-        common = Common(network.common[group.units], network.common_variance[group.units])
+    def refit(group: TargetUnits) -> _Refitted:
+        common = CommonCoupling(network.common[group.units], network.common_variance[group.units])
         penalty = group.penalty(edges[group.units].T, common)
         return _Refitted(group.fit(penalty, group.uncoupled()).coefficients)
 
-    weights = regression.map(refit, "Refitting the edges").coefficients[:, :n_units]
+    weights = regression.map(refit, "Refitting the edges").coefficients[
+        :, regression.drive.layout.inputs
+    ]
     return weights if directed else (weights + weights.T) / 2
 
 
-def fit_rivals(group: Group, weights: Floats) -> Rivals:
+def fit_model_and_baseline(group: TargetUnits, weights: Floats) -> ModelAndBaseline:
     """Fit fields, drive and update rates twice: around the fixed `weights`, and with none."""
     uncoupled = group.uncoupled()
     if not weights[group.units].any():
-        return Rivals(uncoupled, uncoupled)
+        return ModelAndBaseline(uncoupled, uncoupled)
     start = uncoupled.copy()
-    start[: group.n_units] = weights[group.units].T
-    return Rivals(group.fit_fields(start), uncoupled)
+    start[group.layout.inputs] = weights[group.units].T
+    return ModelAndBaseline(group.fit_fields(start), uncoupled)

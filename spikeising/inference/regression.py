@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from spikeising.estimators import kernels
-from spikeising.estimators.problem import Design, Targets, lane_groups, ungroup
-from spikeising.estimators.solver import Penalty, Solution, independent_start, solve
-from spikeising.inference.drive.terms import PREDICTED_BURST, STARTING_BURST, Drive
+from spikeising.estimators.batches import Batch, PerUnit, map_batches
+from spikeising.estimators.problem import Design, Targets
+from spikeising.estimators.solver import Penalty, Solution
+from spikeising.inference.drive.bursts import Bursts
+from spikeising.inference.drive.terms import Drive
 from spikeising.recording.spins import Spins
 from spikeising.recording.transitions import count_flips, outcomes
 from spikeising.support.arrays import Bools, Floats, Ints
-from spikeising.support.parallel import count_cores, thread_map
+from spikeising.support.parallel import count_cores
 
 TOLERANCE = 0.03
 """The optimality violation at which a fit stops, in standard errors."""
@@ -27,8 +28,6 @@ _DRIVE_RIDGE = 1.0
 _INTERCEPT_RIDGE = 0.01
 _WORKING_MEMORY = 8e9
 
-Parts = TypeVar("Parts", bound=tuple)
-
 
 @dataclass(frozen=True)
 class Regression:
@@ -39,7 +38,7 @@ class Regression:
 
     spins: Spins
     rows: Ints
-    drive: Drive | None
+    drive: Drive
     transitions: str
     threads: int | None
     uncoupled: Floats | None = None
@@ -51,7 +50,7 @@ class Regression:
 
     @cached_property
     def design(self) -> Design:
-        return Design.of(self.activity, self.drive.shared(self.rows) if self.drive else None)
+        return Design.of(self.activity, self.drive.shared(self.rows))
 
     @cached_property
     def n_flips(self) -> Ints:
@@ -63,28 +62,31 @@ class Regression:
             return self
         return replace(self, rows=rows, transitions="all", uncoupled=None)
 
-    def map(self, work: Callable[["Group"], Parts], description: str) -> Parts:
-        """Do `work` on all units, eight at a time, and join the arrays that it returns.
+    def map(self, work: Callable[["TargetUnits"], PerUnit], description: str) -> PerUnit:
+        """Do `work` on all units, a batch at a time, and join the arrays that it returns.
 
-        `work` returns a named tuple of arrays with the lanes last; the result has the units first.
+        `work` returns a named tuple of arrays with the units last; the result has the units first.
         """
         n_units = self.spins.n_units
         per_thread = 800 * len(self.spins.bins) + 200 * n_units**2
         threads = min(count_cores(self.threads), 1 + int(_WORKING_MEMORY // per_thread))
-        groups = list(lane_groups(np.arange(n_units)))
-        done = thread_map(lambda units: work(Group(self, units)), groups, threads, description)
-        return type(done[0])(*(ungroup(list(parts), n_units) for parts in zip(*done, strict=True)))
+        return map_batches(
+            lambda units: work(TargetUnits(self, units)), n_units, threads, description
+        )
 
 
-class Common(NamedTuple):
+class CommonCoupling(NamedTuple):
     """What is known of the coupling that all inputs of a unit have in common, which is drive."""
 
     value: Floats
     variance: Floats
 
 
-class Group:
-    """Eight units of a regression. Coefficients are (size, LANES) arrays on the log-odds scale."""
+class TargetUnits(Batch):
+    """A batch of the units whose next spins a regression predicts.
+
+    Coefficients are (layout.size, units) arrays on the scale of the log-odds.
+    """
 
     def __init__(self, regression: Regression, units: Ints) -> None:
         self.regression, self.units = regression, units
@@ -92,29 +94,26 @@ class Group:
         activity = regression.spins.of_units(units)
         self.before, self.after = activity.take(rows, 0), activity.take(rows + 1, 0)
         flips, stays = outcomes(self.before, self.after, regression.n_flips, regression.transitions)
-        own = drive.own(units, activity, rows) if drive else None
-        self.targets = Targets.of(self.before, flips, stays, own)
-        self.n_units = regression.spins.n_units
+        targets = Targets.of(self.before, flips, stays, drive.own(units, activity, rows))
         self.hidden_updates = regression.transitions != "flips-only"
-        self.start = independent_start(
-            regression.design, self.targets, None if self.hidden_updates else 1.0
-        )
-        first_own = self.n_units + regression.design.shared.shape[1]
-        positions = np.arange(first_own, len(self.start) - 1)
+        update_rate = None if self.hidden_updates else 1.0
+        super().__init__(regression.design, regression.activity, targets, update_rate)
         # Without drive these are empty, and whatever is done to them does nothing.
-        self.common = positions[STARTING_BURST][:1]
-        self.same_bin = positions[PREDICTED_BURST]
+        self.common = drive.places(Bursts.name, "starting count")
+        self.same_bin = drive.places(Bursts.name, "predicted")
 
     @property
     def every_input(self) -> Bools:
-        """(units, LANES): all but the unit itself."""
-        return np.arange(self.n_units)[:, None] != self.units
+        """All inputs but the unit itself, (inputs, units)."""
+        return np.arange(self.layout.n_inputs)[:, None] != self.units
 
-    def penalty(self, inputs: Bools | bool, common: Common | None = None) -> Penalty:
-        """Weak ridges, with the couplings from `inputs` free and the others held."""
+    def penalty(self, inputs: Bools | bool, common: CommonCoupling | None = None) -> Penalty:
+        """Return weak ridges, with the couplings from `inputs` free and the others held."""
+        layout = self.layout
         free, ridge = np.ones(self.start.shape, dtype=bool), np.full(self.start.shape, _DRIVE_RIDGE)
-        free[: self.n_units], free[-1] = inputs, self.hidden_updates
-        ridge[: self.n_units], ridge[[self.n_units, -1]] = COUPLING_RIDGE, _INTERCEPT_RIDGE
+        free[layout.inputs], free[layout.log_rate] = inputs, self.hidden_updates
+        ridge[layout.inputs] = COUPLING_RIDGE
+        ridge[[layout.intercept, layout.log_rate]] = _INTERCEPT_RIDGE
         centre = self.start.copy()
         if common is not None:
             centre[self.common], ridge[self.common] = common.value, 1 / common.variance
@@ -123,16 +122,8 @@ class Group:
     def fit(
         self, penalty: Penalty, start: Floats, screening: bool = False, tolerance: float = TOLERANCE
     ) -> Solution:
-        """Solve, on only those columns of the design that can matter."""
-        used, design = self._narrowed((penalty.free | (start != 0)).any(axis=1))
-        ridge, centre = (np.broadcast_to(a, start.shape) for a in (penalty.ridge, penalty.centre))
-        narrow = Penalty(penalty.free[used], ridge[used], centre[used], penalty.l1)
-        solution = solve(
-            design, self.targets, narrow, start[used], screening=screening, tolerance=tolerance
-        )
-        coefficients = start.copy()
-        coefficients[used] = solution.coefficients
-        return Solution(coefficients, solution.violation)
+        """Maximise the likelihood, or with `screening` minimise D-RISE."""
+        return self.solve(penalty, start, screening, tolerance)
 
     def fit_fields(self, start: Floats, same_bin: bool = True) -> Floats:
         """Fit all but the couplings, which stay as in `start`. Nothing here is tested, so the
@@ -147,25 +138,3 @@ class Group:
         if self.regression.uncoupled is not None:
             return self.regression.uncoupled[self.units].T.copy()
         return self.fit_fields(self.start)
-
-    def log_odds(self, coefficients: Floats) -> Floats:
-        """Of +1 after an update, (rows, LANES)."""
-        used, design = self._narrowed((coefficients != 0).any(axis=1))
-        return kernels.predict(design, self.targets.own, np.ascontiguousarray(coefficients[used]))
-
-    def flip_chances(self, coefficients: Floats) -> Floats:
-        """The probability of a flip in each row, (rows, LANES)."""
-        rates = np.exp(coefficients[-1]).astype(np.float32)
-        return rates / (1 + np.exp(self.targets.signs * self.log_odds(coefficients)))
-
-    def residuals(self, coefficients: Floats) -> Floats:
-        """The predicted bin's activity less its expectation; zero in rows that do not count."""
-        seen = self.targets.flips + self.targets.stays
-        return self.targets.signs * (seen * self.flip_chances(coefficients) - self.targets.flips)
-
-    def _narrowed(self, needed: Bools) -> tuple[Ints, Design]:
-        columns = np.flatnonzero(needed[: self.n_units])
-        if len(columns) > self.n_units / 2:
-            return np.arange(len(needed)), self.regression.design
-        design = self.regression.design.with_columns(self.regression.activity[:, columns])
-        return np.append(columns, np.arange(self.n_units, len(needed))), design

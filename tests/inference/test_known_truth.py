@@ -9,7 +9,7 @@ from benchmarks import cases
 from spikeising.inference.analysis import bin_recording
 from spikeising.inference.inputs import estimate_inputs
 from spikeising.inference.network import regress
-from spikeising.inference.regression import TOLERANCE, Group
+from spikeising.inference.regression import TOLERANCE, TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.io import read_recording
 from spikeising.model.dynamics import hidden_updates
@@ -113,5 +113,5 @@ def test_sparse_units_in_waves_converge(public_data):
     """Steps that overshoot here reach log-odds whose curvature is of no use."""
     recording = read_recording(public_data / "recordings" / "mea_455_units.h5")
     regression = regress(bin_recording(recording, Settings()).data, Settings(), 1)
-    inputs = estimate_inputs(Group(regression, np.arange(416, 424)), Settings())
+    inputs = estimate_inputs(TargetUnits(regression, np.arange(416, 424)), Settings())
     assert (inputs.violation <= TOLERANCE).all()

@@ -8,8 +8,8 @@ import numpy as np
 from spikeising.inference.checks.scores import Comparison, between_units
 from spikeising.inference.drive.stimulus import trials_by_condition
 from spikeising.inference.network import Data, Network, infer_network
-from spikeising.inference.refit import fit_rivals, refit_edges
-from spikeising.inference.regression import Group
+from spikeising.inference.refit import fit_model_and_baseline, refit_edges
+from spikeising.inference.regression import TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.recording.moments import correlations, from_means
 from spikeising.support.arrays import Bools, Floats, Ints
@@ -93,9 +93,9 @@ def _train_and_test(
     seen, unseen = regression.on_all(training.rows), regression.on_all(rows)
     blocks = np.arange(BLOCKS_PER_HALF) * len(rows) // BLOCKS_PER_HALF
 
-    def predict(group: Group) -> _Predictions:
-        test = Group(unseen, group.units)
-        chances = [test.flip_chances(model) for model in fit_rivals(group, weights)]
+    def predict(group: TargetUnits) -> _Predictions:
+        test = TargetUnits(unseen, group.units)
+        chances = [test.flip_chances(model) for model in fit_model_and_baseline(group, weights)]
         coupled, uncoupled = (np.abs(test.targets.stays - p) + 1e-9 for p in chances)
         expected = [np.abs(test.before - p) for p in chances]
         return _Predictions(

@@ -2,11 +2,42 @@
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 
-from spikeising.estimators.lanes import LANES
-from spikeising.support.arrays import Floats, Ints
+from spikeising.estimators.columns import fill_from_tables
+from spikeising.inference.drive.term import DriveTerm
+from spikeising.recording.spins import Spins
+from spikeising.support.arrays import Bools, Floats, Ints
 
-N_SHAPES = 3
+_SHAPES = ("count", "bend", "second bend")
+
+
+class Bursts(DriveTerm):
+    """How many other units are active, in the starting and in the predicted bin.
+
+    `twins` marks units that are the same cell, which do not count among each other's other units.
+    """
+
+    name = "bursts"
+    description = "population bursts"
+    own_columns = tuple(
+        f"{bin_} {shape}" for bin_ in ("starting", "predicted") for shape in _SHAPES
+    )
+
+    def __init__(self, spins: Spins, training: Ints, twins: Bools | None) -> None:
+        self._spins, self._training = spins, training
+        selves = np.eye(spins.n_units, dtype=bool)
+        self._selves = sparse.csc_array(selves if twins is None else selves | twins, dtype=np.int16)
+        self._n_active = np.diff(spins.activity.indptr).astype(np.int16)[:, None]
+
+    def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
+        """Write the shapes of k."""
+        selves = self._selves[:, units].tocsr()
+        involved = np.flatnonzero(np.diff(selves.indptr))
+        others = self._n_active - (self._spins.by_unit[:, involved] @ selves[involved]).toarray("C")
+        tables = burst_shapes(others, self._training)
+        fill_from_tables(tables, others, rows, own, first)
+        fill_from_tables(tables, others, rows + 1, own, first + len(_SHAPES))
 
 
 def burst_shapes(others: Ints, training: Ints) -> Floats:
@@ -35,18 +66,8 @@ def burst_shapes(others: Ints, training: Ints) -> Floats:
 
 @njit(cache=True, nogil=True)
 def _histograms(others: Ints, bins: Ints, length: int) -> Ints:
-    counts = np.zeros((LANES, length), np.int64)
+    counts = np.zeros((others.shape[1], length), np.int64)
     for row in bins:
-        for unit in range(LANES):
+        for unit in range(others.shape[1]):
             counts[unit, others[row, unit]] += 1
     return counts
-
-
-@njit(cache=True, nogil=True)
-def look_up(tables: Floats, others: Ints, bins: Ints, own: Floats, first: int) -> None:
-    """Write the shapes of k in `bins` into `own`, (bins, covariates, LANES), from `first` on."""
-    for index, row in enumerate(bins):
-        for unit in range(LANES):
-            k = np.uint32(others[row, unit])
-            for shape in range(N_SHAPES):
-                own[index, np.uint32(first + shape), unit] = tables[unit, k, shape]

@@ -5,12 +5,30 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spikeising.inference.drive.term import DriveTerm
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.recording.spins import Bins
-from spikeising.support.arrays import Floats
+from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
 
 _SLACK_SAMPLES = 2
+
+
+class UserCovariate(DriveTerm):
+    """A signal that the user measured, with `values` of shape (bins, columns)."""
+
+    measured = True
+
+    def __init__(self, name: str, values: Floats, training: Ints) -> None:
+        self.name = self.description = name
+        self.shared_columns = tuple(str(column) for column in range(values.shape[1]))
+        self._values = values - values[training].mean(axis=0)
+        spread = self._values[training].std(axis=0)
+        self._values /= np.where(spread > 0, spread, np.inf)
+
+    def shared(self, rows: Ints) -> Floats:
+        """Return the standardised signal in the predicted bin."""
+        return self._values[rows + 1]
 
 
 def sample_covariates(signals: Mapping[str, tuple[ArrayLike, ArrayLike]], bins: Bins) -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 from scipy.linalg import eigh
 
-from spikeising.estimators.lanes import load, single, sqrt, store
+from spikeising.estimators.columns import TRACE_FLOOR, fill_root_traces
+from spikeising.inference.drive.term import DriveTerm
 from spikeising.recording.spins import Spins
 from spikeising.support.arrays import Floats, Ints
 
@@ -14,10 +15,38 @@ TIME_CONSTANTS = (3.0, 12.0, 50.0)
 N_COMPONENTS = 3
 
 _KEPT = np.exp(-1 / np.array(TIME_CONSTANTS)).astype(np.float32)
-# Without a floor a silent unit's trace decays into subnormal numbers, which are very slow.
-_FLOOR = np.float32(1e-12)
 _BLOCK = 2048
 _COMPONENT_SAMPLES = 20_000
+
+
+class SlowState(DriveTerm):
+    """The main patterns in the recent activity of all units."""
+
+    name = "slow state"
+    description = "slow population state"
+
+    def __init__(self, spins: Spins, training: Ints) -> None:
+        self._state = population_state(spins, training)
+        components = range(min(N_COMPONENTS, spins.n_units), 0, -1)
+        self.shared_columns = tuple(
+            f"component {k} over {tau:g} bins" for tau in TIME_CONSTANTS for k in components
+        )
+
+    def shared(self, rows: Ints) -> Floats:
+        """Return the components."""
+        return self._state[rows]
+
+
+class OwnHistory(DriveTerm):
+    """The unit's own recent activity."""
+
+    name = "own history"
+    description = "each unit's own history"
+    own_columns = tuple(f"over {tau:g} bins" for tau in TIME_CONSTANTS)
+
+    def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
+        """Write the unit's traces."""
+        fill_root_traces(activity, _KEPT, rows, own, first)
 
 
 def population_state(spins: Spins, training: Ints) -> Floats:
@@ -55,20 +84,7 @@ def _advance(trace: Floats, starts: Ints, active: Ints, kept: float) -> Floats:
     for row in range(len(roots)):
         for unit in range(len(trace)):
             roots[row, unit] = np.sqrt(trace[unit])
-            trace[unit] = trace[unit] * kept + _FLOOR
+            trace[unit] = trace[unit] * kept + TRACE_FLOOR
         for unit in active[starts[row] : starts[row + 1]]:
             trace[unit] += 1 - kept
     return roots
-
-
-@njit(cache=True, nogil=True)
-def own_history(activity: Floats, rows: Ints, own: Floats, first: int) -> None:
-    """Write eight units' own traces into `own`, (rows, covariates, LANES), from `first` on."""
-    for k, kept in enumerate(_KEPT):
-        trace, reached = single(0.0), 0
-        for index, row in enumerate(rows):
-            for past in range(reached, row):
-                trace = trace * kept + (load(activity, past) * (1 - kept) + _FLOOR)
-            reached = row
-            # Times four, for a spread of about one at common rates.
-            store(own, (index, first + k), 4 * sqrt(trace))

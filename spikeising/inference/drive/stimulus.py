@@ -4,13 +4,13 @@ import numpy as np
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
 
+from spikeising.inference.drive.term import DriveTerm
 from spikeising.recording.spins import MIN_TRANSITIONS, Bins
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
 
 MIN_REPEATS = 10
 SMOOTHINGS = (0.0, 1.0, 3.0)
-N_RESPONSES = len(SMOOTHINGS) + 1
 
 _ERA_SMOOTHING = 1.0
 _MARGIN = 13
@@ -51,14 +51,19 @@ def repeated_rows(bins: Bins) -> Ints:
     return rows
 
 
-class Stimulus:
+class Stimulus(DriveTerm):
     """Mean responses, taken from the bins `training` and never from a bin's own trial.
 
     Responses drift over a session, and units drift together, so beside the mean of all repeats
     there is that of the bin's own era: a stretch of consecutive repeats.
     """
 
+    name = "stimulus"
+    measured = True
+    own_columns = (*(f"smoothed over {width:g} bins" for width in SMOOTHINGS), "nearby repeats")
+
     def __init__(self, bins: Bins, training: Ints) -> None:
+        self.description = f"the stimulus ({len(bins.conditions):,} trials)"
         self._training = training
         trials, conditions = bins.trials[bins.run], condition_of(bins)
         self._own_trial = _Pool(trials, bins.offset, training)
@@ -73,8 +78,12 @@ class Stimulus:
         sums = [pool.sums(values, width, bins) - here[width] for pool, width in self._means]
         return np.maximum(np.stack(sums, axis=1), 0)
 
+    def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
+        """Write the mean responses in the predicted bin."""
+        own[:, first : first + len(self.own_columns)] = self.response(activity, rows + 1)
+
     def response(self, activity: Floats, bins: Ints) -> Floats:
-        """The log of each unit's response over its mean rate, (bins, N_RESPONSES, units)."""
+        """The log of each unit's response over its mean rate, (bins, columns, units)."""
         mean = (activity[self._training].sum(axis=0) + 1) / len(self._training)
         relative = (self._elsewhere(activity, bins) / mean + 0.01) / (self._counts[bins] + 0.01)
         return np.log(relative + _BASELINE)

@@ -3,7 +3,7 @@ import pytest
 
 from spikeising.inference.drive.covariates import sample_covariates
 from spikeising.inference.drive.stimulus import Stimulus, repeated_rows
-from spikeising.inference.drive.terms import Drive
+from spikeising.inference.drive.terms import Drive, learn_terms
 from spikeising.recording.spins import Bins, from_active_bins
 from spikeising.support.errors import InputError
 
@@ -19,7 +19,7 @@ def trial_bins(lengths, conditions=None):
 
 def covariates(active, bins, training):
     spins = from_active_bins([np.flatnonzero(column) for column in active.T], bins)
-    drive = Drive(spins, training, None, None)
+    drive = Drive(learn_terms(spins, training, None, None), spins.n_units)
     own = drive.own(UNITS, spins.of_units(UNITS), bins.rows)[..., 0]
     return np.hstack([drive.shared(bins.rows), own])
 

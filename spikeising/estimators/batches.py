@@ -1,0 +1,132 @@
+"""Fitting units a few at a time, which is all that other folders need to know of vector lanes.
+
+Every array of a batch has its units on the last axis.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from spikeising.estimators import kernels
+from spikeising.estimators.lanes import LANES
+from spikeising.estimators.problem import Design, Targets, layout_of
+from spikeising.estimators.solver import Penalty, Solution, independent_start, solve
+from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.parallel import thread_map
+
+PerUnit = TypeVar("PerUnit", bound=tuple)
+
+
+def map_batches(
+    work: Callable[[Ints], PerUnit], n_units: int, threads: int | None, description: str
+) -> PerUnit:
+    """Do `work` on every batch of units, and join the arrays that it returns.
+
+    Parameters
+    ----------
+    work : callable
+        Takes the numbers of a batch's units, and returns a named tuple of arrays with those units
+        on the last axis. The last batch is filled up by repeating its last unit.
+    n_units : int
+        The number of units in all.
+    threads : int or None
+        How many batches run at once. None uses every core.
+    description : str
+        What the progress bar says.
+
+    Returns
+    -------
+    named tuple
+        Of the same kind, with one row for each unit on the first axis of every array.
+    """
+    batches = np.pad(np.arange(n_units), (0, -n_units % LANES), mode="edge").reshape(-1, LANES)
+    done = thread_map(work, list(batches), threads, description)
+    joined = (
+        np.concatenate([np.moveaxis(part, -1, 0) for part in parts])[:n_units]
+        for parts in zip(*done, strict=True)
+    )
+    return type(done[0])(*joined)
+
+
+class Batch:
+    """The regressions of a few units on one design. Coefficients are (layout.size, units).
+
+    Parameters
+    ----------
+    design : Design
+        The inputs and shared covariates.
+    inputs : sparse array, shape (rows, inputs)
+        The design's 0/1 matrix, by column.
+    targets : Targets
+        What the units did, and their own covariates.
+    update_rate : float or None
+        Gamma if it is known, or None if it is to be estimated.
+
+    Attributes
+    ----------
+    layout : Layout
+        The places of the coefficients.
+    start : ndarray
+        The coefficients of units without inputs or covariates.
+    """
+
+    def __init__(
+        self, design: Design, inputs: sparse.csc_array, targets: Targets, update_rate: float | None
+    ) -> None:
+        self._design, self._inputs, self.targets = design, inputs, targets
+        self.layout = layout_of(design, targets)
+        self.start = independent_start(design, targets, update_rate)
+
+    def solve(self, penalty: Penalty, start: Floats, screening: bool, tolerance: float) -> Solution:
+        """Minimise the loss, on only those columns of the design that can matter."""
+        used, design = self._narrowed((penalty.free | (start != 0)).any(axis=1))
+        ridge, centre = (np.broadcast_to(a, start.shape) for a in (penalty.ridge, penalty.centre))
+        narrow = Penalty(penalty.free[used], ridge[used], centre[used], penalty.l1)
+        solution = solve(
+            design, self.targets, narrow, start[used], screening=screening, tolerance=tolerance
+        )
+        coefficients = start.copy()
+        coefficients[used] = solution.coefficients
+        return Solution(coefficients, solution.violation)
+
+    def log_odds(self, coefficients: Floats) -> Floats:
+        """Return the log-odds of being active after an update, (rows, units)."""
+        used, design = self._narrowed((coefficients != 0).any(axis=1))
+        return kernels.predict(design, self.targets.own, np.ascontiguousarray(coefficients[used]))
+
+    def flip_chances(self, coefficients: Floats) -> Floats:
+        """Return the probability of a flip in each row, (rows, units)."""
+        rates = np.exp(coefficients[self.layout.log_rate]).astype(np.float32)
+        return rates / (1 + np.exp(self.targets.signs * self.log_odds(coefficients)))
+
+    def residuals(self, coefficients: Floats) -> Floats:
+        """Return the predicted bin's activity less its expectation, or 0 in rows left out."""
+        seen = self.targets.flips + self.targets.stays
+        return self.targets.signs * (seen * self.flip_chances(coefficients) - self.targets.flips)
+
+    def information(self, coefficients: Floats, log_odds: Floats) -> Floats:
+        """Return the likelihood's Fisher information, (units, size, size)."""
+        information, _ = kernels.curvature(
+            self._design,
+            self.targets,
+            log_odds,
+            coefficients[[self.layout.log_rate]],
+            np.zeros((1, LANES)),
+            screening=False,
+            with_pairs=True,
+        )
+        return information
+
+    def likelihood_lost(self, coefficients: Floats, log_odds: Floats, removed: Floats) -> Floats:
+        """Return the log-likelihood lost by taking `removed` off each input's weight alone."""
+        log_rates = coefficients[[self.layout.log_rate]]
+        return kernels.losses_without(self._design, self.targets, log_odds, log_rates, removed)
+
+    def _narrowed(self, needed: Bools) -> tuple[Ints, Design]:
+        columns = np.flatnonzero(needed[self.layout.inputs])
+        if len(columns) > self.layout.n_inputs / 2:
+            return np.arange(self.layout.size), self._design
+        others = np.arange(self.layout.intercept, self.layout.size)
+        return np.append(columns, others), self._design.with_columns(self._inputs[:, columns])

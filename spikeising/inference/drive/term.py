@@ -1,0 +1,51 @@
+"""What every drive term has: a name, a description, and columns for the regression."""
+
+import numpy as np
+
+from spikeising.support.arrays import Floats, Ints
+
+
+class DriveTerm:
+    """One source of shared drive, as covariates that enter each unit's field.
+
+    A term learns whatever it needs from the training rows that it is built with. None may look at
+    the unit's own future, which would give away the flip that is being predicted.
+
+    Attributes
+    ----------
+    name : str
+        What tables and the summary call it.
+    description : str
+        What sentences call it.
+    measured : bool
+        Whether the experimenter supplied it, as opposed to its being learnt from the spikes.
+    shared_columns, own_columns : tuple of str
+        The names of its covariates: those that are the same for all units, and those that differ.
+    """
+
+    name: str
+    description: str
+    measured: bool = False
+    shared_columns: tuple[str, ...] = ()
+    own_columns: tuple[str, ...] = ()
+
+    def shared(self, rows: Ints) -> Floats:
+        """Return the shared covariates, (rows, columns), of the transitions in `rows`."""
+        return np.empty((len(rows), 0), np.float32)
+
+    def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
+        """Write the own covariates of a batch of units.
+
+        Parameters
+        ----------
+        units : ndarray of int
+            The batch.
+        activity : ndarray, shape (bins, units)
+            Its 0/1 activity.
+        rows : ndarray of int
+            The bins in which the transitions start.
+        own : ndarray, shape (rows, covariates, units)
+            The array to write into. It is large, so terms share it and do not return copies.
+        first : int
+            The place of this term's first covariate in `own`.
+        """
