@@ -1,16 +1,16 @@
 """Compiled ways to fill a batch's own covariates, (rows, covariates, units), from `first` on."""
 
 import numpy as np
-from numba import njit
 
 from spikeising.estimators.lanes import LANES, load, single, sqrt, store
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 
 TRACE_FLOOR = np.float32(1e-12)
 """Without a floor, a silent unit's trace decays into subnormal numbers, which are very slow."""
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def fill_from_tables(tables: Floats, keys: Ints, bins: Ints, own: Floats, first: int) -> None:
     """Look up each unit's `keys`, (bins, units), in its table: (units, keys, covariates)."""
     for index, row in enumerate(bins):
@@ -20,7 +20,7 @@ def fill_from_tables(tables: Floats, keys: Ints, bins: Ints, own: Floats, first:
                 own[index, np.uint32(first + column), unit] = tables[unit, key, column]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def fill_root_traces(activity: Floats, kept: Floats, rows: Ints, own: Floats, first: int) -> None:
     """Write the roots of exponential averages of `activity` over the bins before each row.
 

@@ -30,8 +30,9 @@ from spikeising.estimators.lanes import (
 )
 from spikeising.estimators.problem import RUN, Design, Targets
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
+_compiled = compiled(error_model="numpy")
 
 _LARGEST_LOG_ODDS = 60.0
 _ONE, _FOUR = np.uint64(1), np.uint64(4)

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from spikeising.estimators.lanes import LANES, add, load
 from spikeising.estimators.layout import Layout
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 
 RUN = 64
 """The gradient takes this many rows at a time."""
@@ -86,7 +86,7 @@ class Targets(NamedTuple):
         return cls(signs, flips, stays, own, _totals(signs, flips, stays))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _totals(signs: Floats, flips: Floats, stays: Floats) -> Floats:
     totals = np.zeros((4, LANES))
     for row in range(len(signs)):

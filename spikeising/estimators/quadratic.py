@@ -9,11 +9,11 @@ by coordinate descent, which finds the zeros, in turn with conjugate gradients a
 """
 
 import numpy as np
-from numba import njit
 
 from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.compiling import compiled
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+_compiled = compiled(error_model="numpy", fastmath={"contract", "reassoc"})
 
 # The curvature is summed in float32, so it is only positive definite beyond its rounding.
 _DAMPING = 1e-6

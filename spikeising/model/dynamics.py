@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from spikeising.model.ising import Model
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 
 _BLOCK = 4096
 
@@ -69,7 +69,7 @@ def hidden_updates(
 
 
 # A field exceeds half a logistic variate with probability sigmoid(2A), which is the Glauber rule.
-@njit(cache=True, nogil=True)
+@compiled
 def _update_in_turn(
     inputs: Floats, fields: Floats, starts: Ints, updated: Ints, noise: Floats
 ) -> tuple[Ints, Ints]:
@@ -86,7 +86,7 @@ def _update_in_turn(
     return before, after
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _update_together(
     outputs: Floats, fields: Floats, state: Ints, updated: np.ndarray, noise: Floats, spins: Ints
 ) -> None:

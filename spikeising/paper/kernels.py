@@ -6,12 +6,12 @@ exact, and it passes over the long waits of a cold model at once.
 """
 
 import numpy as np
-from numba import njit
 
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def walk_at_random(
     cumulative: Floats, hazards: Floats, n_steps: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
@@ -36,7 +36,7 @@ def walk_at_random(
     return visits, flips
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def walk_in_turn(
     hazards: Floats, per_round: Floats, n_steps: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:

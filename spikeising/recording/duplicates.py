@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from scipy.special import bdtrc
 
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.support.arrays import Bools, Ints
+from spikeising.support.compiling import compiled
 
 MILLISECOND = TICKS_PER_SECOND // 1000
 
@@ -54,7 +54,7 @@ def find_duplicates(spikes: Sequence[Ints]) -> Bools | None:
     return duplicate
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count_lags(ticks: Ints, units: Ints, n_units: int) -> tuple[Ints, Ints]:
     near = np.zeros((n_units, n_units), np.int32)
     flank = np.zeros((n_units, n_units), np.int32)

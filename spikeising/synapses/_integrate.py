@@ -9,13 +9,13 @@ A spike of unit j adds weights[j, i] / decay to the current of unit i after dela
 that a weight is the jump in v that the synapse would cause without a leak. Times are in steps.
 """
 
-import numba
 import numpy as np
 
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def integrate(
     weights: Floats,
     delays: Ints,

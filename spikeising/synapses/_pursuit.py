@@ -7,9 +7,9 @@ joins them, with a prior sd of SHAPE_SD, and all are fitted again.
 """
 
 import numpy as np
-from numba import njit, vectorize
 
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled, compiled_ufunc
 from spikeising.synapses.lags import FIRST_SHADOW
 
 MOST_SHAPES = 6
@@ -17,7 +17,7 @@ SHAPE_SD = 2.0
 THRESHOLD = 3.7
 
 
-@vectorize(cache=True)
+@compiled_ufunc
 def unskew(z: float, skewness: float) -> float:
     """The normal deviate with the tail probability of a standardised Poisson count `z`."""
     mean = max(skewness, 1e-3) ** -2
@@ -25,7 +25,7 @@ def unskew(z: float, skewness: float) -> float:
     return np.sign(z) * np.sqrt(max(2 * (count * np.log(count / mean) - count + mean), 0.0))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def fit_curves(observed: Floats, expected: Floats, curves: Floats, start: Floats) -> Floats:
     """The most probable c, by Newton's method from `start`."""
     weights = start.copy()
@@ -40,7 +40,7 @@ def fit_curves(observed: Floats, expected: Floats, curves: Floats, start: Floats
     return weights
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def pursue(
     observed: Floats, expected: Floats, smooth: Floats, powers: Floats, stop: int, given: int
 ) -> tuple[Floats, Ints, Floats, float]:
@@ -69,7 +69,7 @@ def pursue(
     return weights[: len(smooth)] @ smooth, chosen, heights, merit
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _best_shape(observed: Floats, fitted: Floats, curves: Floats, powers: Floats, stop: int) -> int:
     weighted = curves * fitted
     root = np.linalg.cholesky(weighted @ curves.T + np.eye(len(curves)))

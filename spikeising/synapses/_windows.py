@@ -11,19 +11,19 @@ The Hessian of the likelihood in the train's log gain is then close to
 """
 
 import numpy as np
-from numba import njit
 
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _probability(odds: np.float32) -> np.float32:
     return odds / (np.float32(1) + odds)
 
 
 # A loop that also writes has two versions, chosen by where its arrays lie in memory. Reordering
 # is allowed only here, or the last digits would change from run to run.
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def _total(values: Floats) -> np.float32:
     total = np.float32(0)
     for index in range(len(values)):
@@ -31,7 +31,7 @@ def _total(values: Floats) -> np.float32:
     return total
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def correlogram(pre: Ints, post: Ints, bin_ticks: int, reach: int) -> Floats:
     """Counts of pairs of spikes by lag. Equal times are shared between the halves of lag zero."""
     counts = np.zeros(2 * reach + 2)
@@ -49,7 +49,7 @@ def correlogram(pre: Ints, post: Ints, bin_ticks: int, reach: int) -> Floats:
     return counts
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def sum_around(odds: Floats, bins: Ints, reach: int) -> tuple[Floats, Floats]:
     """expected and overlap."""
     size = 2 * reach + 1
@@ -74,7 +74,7 @@ def sum_around(odds: Floats, bins: Ints, reach: int) -> tuple[Floats, Floats]:
     return expected, overlap / max(overlap[0], 1e-30)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def scale_around(odds: Floats, bins: Ints, gain: Floats) -> None:
     """Multiply the odds around each spike by `gain`, which is centred on it."""
     for start in bins - len(gain) // 2:
@@ -82,7 +82,7 @@ def scale_around(odds: Floats, bins: Ints, gain: Floats) -> None:
             odds[np.uint64(start) + lag] *= gain[lag]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def sum_by_age(odds: Floats, bins: Ints, oldest: int) -> Floats:
     """P summed by the time since the last spike, from 1 bin to `oldest`."""
     sums = np.zeros(oldest)
@@ -93,7 +93,7 @@ def sum_by_age(odds: Floats, bins: Ints, oldest: int) -> Floats:
     return sums
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def scale_by_age(odds: Floats, bins: Ints, gain: Floats) -> None:
     """Multiply the odds by the gain for the time since the last spike."""
     for spike in range(len(bins)):
@@ -102,13 +102,13 @@ def scale_by_age(odds: Floats, bins: Ints, gain: Floats) -> None:
             window[age] *= gain[age]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _until_next(odds: Floats, bins: Ints, spike: int, oldest: int) -> Floats:
     last = bins[spike + 1] if spike + 1 < len(bins) else len(odds)
     return odds[bins[spike] + 1 : min(last, bins[spike] + oldest) + 1]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def sum_blocks(odds: Floats, block: int) -> Floats:
     """P summed over consecutive blocks of bins."""
     sums = np.zeros(len(odds) // block, np.float32)

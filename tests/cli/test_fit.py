@@ -88,9 +88,9 @@ def test_compiled_code_is_cached_where_the_package_cannot_be_written(tmp_path):
     package = tmp_path / "spikeising"
     shutil.copytree(Path(si.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
     # Permissions do not stop root, but a file in the folder's place stops everybody.
-    (package / "spins" / "__pycache__").touch()
+    (package / "recording" / "__pycache__").touch()
     script = (
-        "import numpy as np, spikeising.spins.duplicates as d;"
+        "import numpy as np, spikeising.recording.duplicates as d;"
         "d.find_duplicates([np.arange(3)] * 2);"
         "print(len(d._count_lags.stats.cache_hits))"
     )

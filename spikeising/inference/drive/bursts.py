@@ -1,13 +1,13 @@
 """Bursts: functions of k, the number of other units that are active in a bin."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from spikeising.estimators.columns import fill_from_tables
 from spikeising.inference.drive.term import DriveTerm
 from spikeising.recording.spins import Spins
 from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.compiling import compiled
 
 _SHAPES = ("count", "bend", "second bend")
 
@@ -64,7 +64,7 @@ def burst_shapes(others: Ints, training: Ints) -> Floats:
     return np.array(tables, dtype=np.float32)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _histograms(others: Ints, bins: Ints, length: int) -> Ints:
     counts = np.zeros((others.shape[1], length), np.int64)
     for row in bins:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from scipy.linalg import eigh
 
 from spikeising.estimators.columns import TRACE_FLOOR, fill_root_traces
 from spikeising.inference.drive.term import DriveTerm
 from spikeising.recording.spins import Spins
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 
 TIME_CONSTANTS = (3.0, 12.0, 50.0)
 N_COMPONENTS = 3
@@ -78,7 +78,7 @@ def _all_traces(spins: Spins, kept: float) -> Iterator[tuple[slice, Floats]]:
         yield slice(first, first + _BLOCK), _advance(trace, starts, spins.activity.indices, kept)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _advance(trace: Floats, starts: Ints, active: Ints, kept: float) -> Floats:
     roots = np.empty((len(starts) - 1, len(trace)), np.float32)
     for row in range(len(roots)):

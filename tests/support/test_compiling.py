@@ -1,0 +1,33 @@
+import re
+import tempfile
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+
+import spikeising
+from spikeising.support.compiling import compiled, compiled_ufunc
+
+
+def double(number):
+    return 2 * number
+
+
+def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
+    assert compiled(double).stats.cache_path
+
+    def read_only(*_, **__):
+        raise PermissionError("Read-only file system")
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", read_only)
+    with pytest.raises(RuntimeError, match="cannot cache"):
+        numba.njit(cache=True)(double)
+    assert compiled(error_model="numpy")(double)(2) == 4
+    assert compiled_ufunc(double)(np.arange(2)).tolist() == [0, 2]
+
+
+def test_no_other_module_asks_numba_for_a_cache():
+    modules = Path(spikeising.__file__).parent.rglob("*.py")
+    asking = [m.name for m in modules if re.search(r"\bcache=True", m.read_text("utf-8"))]
+    assert asking == ["compiling.py"], "Use support.compiling.compiled"
