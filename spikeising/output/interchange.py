@@ -7,6 +7,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from scipy.io import savemat
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -27,8 +28,8 @@ def write_graphml(graph: nx.Graph, path: Path) -> None:
 
 
 def _known(data: Mapping[str, Any]) -> dict[str, Any]:
-    """Without NaN, which graph tools spell in different ways."""
-    return {_spelt(key): _spelt(value) for key, value in data.items() if value == value}
+    """Without missing values, which graph tools spell in different ways."""
+    return {_spelt(key): _spelt(value) for key, value in data.items() if pd.notna(value)}
 
 
 def _spelt(value: Any) -> Any:

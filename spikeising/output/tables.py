@@ -1,27 +1,33 @@
-"""An analysis as tables, a summary and a graph."""
+"""An analysis as tables and a summary."""
 
 from dataclasses import asdict
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
 from spikeising.inference.analysis import Analysis
-from spikeising.inference.layers.evidence import pair_matrix, pair_values
+from spikeising.inference.layers.evidence import pair_values
 from spikeising.inference.layers.selection import STATUSES
+from spikeising.output.pairs import EDGE, Layer, PairTable, pair_rows, unit_rows
 from spikeising.support.arrays import Floats
+
+LAYERS = {EDGE: Layer(weight="refitted")}
+
+
+def pair_table(analysis: Analysis) -> PairTable:
+    """The pairs and units, from which graphs and matrices follow."""
+    return PairTable(pairs(analysis), units(analysis), analysis.settings.directed, LAYERS)
 
 
 def pairs(analysis: Analysis) -> pd.DataFrame:
     """One row for each pair of fitted units; if directed, for each direction from a to b."""
     evidence, selection = analysis.network.evidence, analysis.network.selection
     a, b = analysis.pair_units
-    names = np.array(analysis.names, dtype=object)
-    table = pd.DataFrame(
+    return pair_rows(
+        analysis.binned.units,
+        {"unit_a": analysis.fitted[a], "unit_b": analysis.fitted[b]},
         {
-            "unit_a": names[a],
-            "unit_b": names[b],
             "coupling": evidence.coupling,
             "unshrunk": evidence.unshrunk,
             "ci_low": evidence.unshrunk - evidence.half_interval,
@@ -32,17 +38,13 @@ def pairs(analysis: Analysis) -> pd.DataFrame:
             "status": np.array(STATUSES, dtype=object)[selection.status],
             "same_bin": analysis.same_bin,
             "refitted": pair_values(analysis.model.directed, analysis.settings.directed),
-        }
+        },
     )
-    if analysis.positions is not None:
-        table["distance"] = np.linalg.norm(analysis.positions[a] - analysis.positions[b], axis=1)
-    return table
 
 
 def edges(analysis: Analysis) -> pd.DataFrame:
     """The pairs that are edges, the strongest first."""
-    table = pairs(analysis).query("edge").drop(columns=["edge", "status"])
-    return table.sort_values("refitted", key=np.abs, ascending=False, kind="stable")
+    return pair_table(analysis).links().drop(columns=["edge", "status"])
 
 
 def units(analysis: Analysis) -> pd.DataFrame:
@@ -53,18 +55,9 @@ def units(analysis: Analysis) -> pd.DataFrame:
     def of_fitted(values: np.ndarray) -> pd.Series:
         return pd.Series(values, index=analysis.fitted)
 
-    table = pd.DataFrame({"unit": binned.units.names, "n_spikes": binned.n_spikes}).assign(
-        rate_hz=binned.n_spikes / (len(bins) * bins.seconds),
-        field=of_fitted(analysis.model.fields),
-        update_rate=of_fitted(analysis.model.update_rates),
-        excluded=binned.units.excluded,
-    )
-    described: dict[str, Any] = {}
-    if binned.units.positions is not None:
-        described.update(zip("xyz", binned.units.positions.T, strict=False))
-    for name, values in [*described.items(), *binned.units.attributes.items()]:
-        table[f"{name}_in_file" if name in table else name] = values
-    return table
+    model = analysis.model
+    columns = {"field": of_fitted(model.fields), "update_rate": of_fitted(model.update_rates)}
+    return unit_rows(binned.units, binned.n_spikes, len(bins) * bins.seconds, columns)
 
 
 def summary(analysis: Analysis) -> dict[str, Any]:
@@ -117,20 +110,9 @@ def summary(analysis: Analysis) -> dict[str, Any]:
     return {name: None if value != value else value for name, value in figures.items()}
 
 
-def matrices(analysis: Analysis) -> dict[str, np.ndarray]:
-    """The model, and the columns of `pairs` as matrices whose row i holds the inputs to unit i."""
-    model, table = analysis.model, pairs(analysis)
-    arrays = {
-        "names": np.array(analysis.names, dtype=object),
-        "fields": model.fields,
-        "update_rates": model.update_rates,
-    }
-    for name in table.select_dtypes(["number", "bool"]):
-        arrays[name] = pair_matrix(
-            table[name].to_numpy(), model.n_units, analysis.settings.directed
-        )
-    for name in ("p", "q"):
-        np.fill_diagonal(arrays[name], np.nan)
+def unit_arrays(analysis: Analysis) -> dict[str, np.ndarray]:
+    """What `matrices.mat` holds for each fitted unit, beside the matrices of pairs."""
+    arrays = {"fields": analysis.model.fields, "update_rates": analysis.model.update_rates}
     return arrays if analysis.positions is None else arrays | {"positions": analysis.positions}
 
 
@@ -138,13 +120,3 @@ def correlation(first: Floats, second: Floats) -> float:
     """Pearson's r, or NaN where either side is constant."""
     varies = len(first) > 1 and np.ptp(first) > 0 and np.ptp(second) > 0
     return float(np.corrcoef(first, second)[0, 1]) if varies else np.nan
-
-
-def graph(analysis: Analysis) -> nx.Graph:
-    """The fitted units and their edges. An edge's `weight` is its refitted coupling."""
-    network = nx.DiGraph() if analysis.settings.directed else nx.Graph()
-    nodes = units(analysis).iloc[analysis.fitted].drop(columns="excluded").set_index("unit")
-    network.add_nodes_from(nodes.to_dict("index").items())
-    links = edges(analysis).rename(columns={"refitted": "weight"}).set_index(["unit_a", "unit_b"])
-    network.add_edges_from((a, b, values) for (a, b), values in links.to_dict("index").items())
-    return network

@@ -1,8 +1,9 @@
-"""What every kind of result has in common: the files that it writes."""
+"""What every kind of result has in common: its tables, its graph and the files that it writes."""
 
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from spikeising.output.interchange import write_graphml, write_mat
+from spikeising.output.pairs import EDGE, PairTable
 from spikeising.output.saved.file import write_file
 from spikeising.output.saved.parts import Parts, Reader
 from spikeising.support.errors import InputError
@@ -23,21 +25,50 @@ class ResultFolder(ABC):
 
     KIND: ClassVar[str]
 
-    @property
-    @abstractmethod
-    def pairs(self) -> pd.DataFrame: ...
+    @cached_property
+    def pair_table(self) -> PairTable:
+        """`pairs` and `units` as a network, with each layer's `links`, `weights` and `graph`."""
+        return self._pair_table()
 
     @property
-    @abstractmethod
-    def units(self) -> pd.DataFrame: ...
+    def pairs(self) -> pd.DataFrame:
+        """`pairs.csv`: a row for each pair of analysed units or, if directed, each direction."""
+        return self.pair_table.table
 
     @property
-    @abstractmethod
-    def summary(self) -> dict[str, Any]: ...
+    def units(self) -> pd.DataFrame:
+        """`units.csv`: a row for each unit that was read, with the reason if it was `excluded`."""
+        return self.pair_table.units
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """`summary.json`: the figures of the run. One that does not apply is None."""
+        return self._summary()
+
+    def to_networkx(self, layer: str = EDGE) -> nx.Graph:
+        """The analysed units and the links between them, as a graph.
+
+        Parameters
+        ----------
+        layer : str, default "edge"
+            The column of `pairs` that says which pairs are linked.
+
+        Returns
+        -------
+        networkx.Graph or networkx.DiGraph
+            Nodes are the units' names, with the columns of `units` as attributes. Links have the
+            columns of `pairs`, and a signed `weight`: for a fit's edges, the refitted coupling.
+        """
+        # Not from `pairs`, which its user may have changed.
+        return self._pair_table().graph(layer)
 
     @abstractmethod
-    def to_networkx(self) -> nx.Graph:
-        """The units and their edges."""
+    def _pair_table(self) -> PairTable:
+        """The tables of pairs and units, made anew."""
+
+    @abstractmethod
+    def _summary(self) -> dict[str, Any]:
+        """The content of `summary.json`."""
 
     @abstractmethod
     def _charts(self) -> Sequence[Any]:
@@ -47,9 +78,9 @@ class ResultFolder(ABC):
     def _write_report(self, stage: Path, pictures: dict[str, Any], formats: Sequence[str]) -> None:
         """Write `report.html` around the charts' pictures, and any files of this kind alone."""
 
-    @abstractmethod
     def _matrices(self) -> dict[str, np.ndarray]:
         """The content of `matrices.mat`."""
+        return self._pair_table().matrices()
 
     @abstractmethod
     def _parts(self) -> Parts:

@@ -5,10 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import networkx as nx
-import numpy as np
 import pandas as pd
 
+from spikeising.output.pairs import PairTable
 from spikeising.output.saved.parts import Parts, Reader
 from spikeising.report.folder import ResultFolder
 from spikeising.support.output import write_csv
@@ -23,28 +22,15 @@ class SynapseResult(SynapseAnalysis, ResultFolder):
     KIND = "synapses"
 
     @cached_property
-    def pairs(self) -> pd.DataFrame:
-        """`pairs.csv`: one row for each ordered pair of tested units."""
-        return tables.pairs(self)
-
-    @cached_property
-    def units(self) -> pd.DataFrame:
-        """`units.csv`: one row for each unit that was read."""
-        return tables.units(self)
-
-    @cached_property
     def correlograms(self) -> pd.DataFrame:
         """`correlograms.csv`: each edge's counts, background and fit at each lag."""
         return tables.correlograms(self)
 
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        """`summary.json`."""
-        return tables.summary(self)
+    def _pair_table(self) -> PairTable:
+        return tables.pair_table(self)
 
-    def to_networkx(self) -> nx.DiGraph:
-        """The tested units and their edges, from pre to post."""
-        return tables.graph(self)
+    def _summary(self) -> dict[str, Any]:
+        return tables.summary(self)
 
     def _parts(self) -> Parts:
         return write_synapses(self)
@@ -66,9 +52,6 @@ class SynapseResult(SynapseAnalysis, ResultFolder):
         for sheet in catalogue.sheets(self):
             save_charts([sheet], stage / "figures", formats)
         write_csv(self.correlograms, stage / "correlograms.csv")
-
-    def _matrices(self) -> dict[str, np.ndarray]:
-        return tables.matrices(self)
 
     def __repr__(self) -> str:
         return f"<SynapseResult: {wording.finding(self.summary)}>"

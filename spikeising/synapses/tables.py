@@ -1,24 +1,30 @@
-"""A search for synapses as tables, a summary and a graph."""
+"""A search for synapses as tables and a summary."""
 
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
+from spikeising.output.pairs import EDGE, Layer, PairTable, pair_rows, unit_rows
 from spikeising.synapses.analysis import SynapseAnalysis
+
+LAYERS = {EDGE: Layer(weight="weight", rank="z")}
+
+
+def pair_table(analysis: SynapseAnalysis) -> PairTable:
+    """The pairs and units, from which graphs and matrices follow."""
+    return PairTable(pairs(analysis), units(analysis), True, LAYERS, diagonal=np.nan)
 
 
 def pairs(analysis: SynapseAnalysis) -> pd.DataFrame:
     """One row for each ordered pair of tested units."""
-    tests, positions = analysis.tests, analysis.read_units.positions
-    names, edge = np.array(analysis.read_units.names, dtype=object), tests.edge
+    tests, edge = analysis.tests, analysis.tests.edge
     kinds = {"duplicate": tests.duplicate, "none": ~edge, "excitatory": tests.z > 0}
-    table = pd.DataFrame(
+    return pair_rows(
+        analysis.read_units,
+        {"pre": tests.pre, "post": tests.post},
         {
-            "pre": names[tests.pre],
-            "post": names[tests.post],
             "weight": tests.weight,
             "delay_ms": tests.delay_ms,
             "z": tests.z,
@@ -28,55 +34,30 @@ def pairs(analysis: SynapseAnalysis) -> pd.DataFrame:
             "status": np.select(list(kinds.values()), list(kinds), "inhibitory"),
             "peak_ms": tests.peak_ms,
             "zero_lag_dip": tests.shadowed,
-        }
+        },
     )
-    if positions is not None:
-        table["distance"] = np.linalg.norm(positions[tests.pre] - positions[tests.post], axis=1)
-    return table
 
 
 def edges(analysis: SynapseAnalysis) -> pd.DataFrame:
     """The rows of `pairs` that are edges, clearest first."""
-    return pairs(analysis).iloc[analysis.curves.pairs[analysis.clearest_first]]
+    return pair_table(analysis).links()
 
 
 def weights(analysis: SynapseAnalysis) -> pd.DataFrame:
     """The weights of the edges between tested units. Row i holds the inputs to unit i."""
-    tests, chosen, names = analysis.tests, analysis.curves.pairs, analysis.read_units.names
-    matrix = np.zeros((len(names), len(names)))
-    matrix[tests.post[chosen], tests.pre[chosen]] = tests.weight[chosen]
-    return pd.DataFrame(matrix, names, names).iloc[analysis.tested, analysis.tested]
-
-
-def matrices(analysis: SynapseAnalysis) -> dict[str, np.ndarray]:
-    """The columns of `pairs` as matrices whose row i holds the inputs to unit i."""
-    table, n = pairs(analysis), len(analysis.tested)
-    arrays = {"names": np.array(analysis.read_units.names, dtype=object)[analysis.tested]}
-    for name in table.select_dtypes(["number", "bool"]):
-        arrays[name] = np.full((n, n), np.nan if table[name].dtype.kind == "f" else False)
-        arrays[name].T[~np.eye(n, dtype=bool)] = table[name]
-    return arrays
+    return pair_table(analysis).weights()
 
 
 def units(analysis: SynapseAnalysis) -> pd.DataFrame:
     """One row for each unit that was read."""
     read, tests = analysis.read_units, analysis.tests
     edge, n_units = tests.edge, len(read.names)
-    table = pd.DataFrame(
-        {
-            "unit": read.names,
-            "n_spikes": analysis.n_spikes,
-            "rate_hz": analysis.n_spikes / analysis.seconds,
-            "n_excited": np.bincount(tests.pre[edge & (tests.z > 0)], minlength=n_units),
-            "n_inhibited": np.bincount(tests.pre[edge & (tests.z < 0)], minlength=n_units),
-            "n_inputs": np.bincount(tests.post[edge], minlength=n_units),
-            "excluded": read.excluded,
-        }
-    )
-    places = [] if read.positions is None else zip("xyz", read.positions.T, strict=False)
-    for name, values in [*places, *read.attributes.items()]:
-        table[f"{name}_in_file" if name in table else name] = values
-    return table
+    columns = {
+        "n_excited": np.bincount(tests.pre[edge & (tests.z > 0)], minlength=n_units),
+        "n_inhibited": np.bincount(tests.pre[edge & (tests.z < 0)], minlength=n_units),
+        "n_inputs": np.bincount(tests.post[edge], minlength=n_units),
+    }
+    return unit_rows(read, analysis.n_spikes, analysis.seconds, columns)
 
 
 def correlograms(analysis: SynapseAnalysis) -> pd.DataFrame:
@@ -118,13 +99,3 @@ def summary(analysis: SynapseAnalysis) -> dict[str, Any]:
         "false_discovery_rate": FALSE_DISCOVERY_RATE,
         "notes": list(analysis.source.notes),
     }
-
-
-def graph(analysis: SynapseAnalysis) -> nx.DiGraph:
-    """The tested units and their edges, from pre to post."""
-    network = nx.DiGraph()
-    nodes = units(analysis).query("excluded == ''").drop(columns="excluded").set_index("unit")
-    network.add_nodes_from(nodes.to_dict("index").items())
-    found = edges(analysis).drop(columns="edge").set_index(["pre", "post"])
-    network.add_edges_from((a, b, values) for (a, b), values in found.to_dict("index").items())
-    return network

@@ -1,17 +1,15 @@
 """What `fit` returns: an analysis with its tables, graph and files."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import networkx as nx
 import numpy as np
-import pandas as pd
 
 from spikeising.inference.analysis import Analysis
 from spikeising.model.dynamics import Samples
 from spikeising.output import tables, wording
+from spikeising.output.pairs import PairTable
 from spikeising.output.saved.fit import read_fit, write_fit
 from spikeising.output.saved.parts import Parts, Reader
 from spikeising.recording.transitions import single_flips
@@ -19,33 +17,48 @@ from spikeising.report.folder import ResultFolder
 
 
 class Result(Analysis, ResultFolder):
-    """A network, the evidence for it, and the checks of it."""
+    """What `fit` returns: a network, the evidence for it, and the checks of it.
+
+    Attributes
+    ----------
+    pairs, units : pandas.DataFrame
+        A row for each pair of fitted units, and for each unit that was read.
+    summary : dict
+        The headline figures and the checks.
+    verdict : str
+        "no-evidence", "predictive" (the edges predict time that they were not fitted on), or
+        "beyond-stimulus" (they do so with a repeated stimulus controlled).
+    n_edges : int
+        The number of pairs that are edges.
+    model : Model
+        The thresholded, refitted model. Its matrices are (fitted units, fitted units).
+    names : list of str
+        The fitted units, in the order of the model's rows.
+    settings : Settings
+        The options that it was fitted with.
+
+    Notes
+    -----
+    `with_threshold` chooses the edges again, `to_networkx` gives the graph, and `save` and `write`
+    put the result on disk. docs/result-file.md explains every column and key.
+    """
 
     KIND = "fit"
 
-    @cached_property
-    def pairs(self) -> pd.DataFrame:
-        """`pairs.csv`: one row for each pair of fitted units."""
-        return tables.pairs(self)
-
-    @cached_property
-    def units(self) -> pd.DataFrame:
-        """`units.csv`: one row for each unit that was read."""
-        return tables.units(self)
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        """`summary.json`."""
-        return tables.summary(self)
-
     @property
     def samples(self) -> Samples:
-        """The single-flip transitions as the paper's M-regime samples, ready for `fit_samples`."""
+        """The single-flip transitions as the paper's M-regime samples, ready for `fit_samples`.
+
+        `before` is (samples, fitted units), of -1 and +1. `updated` is the unit that flipped, and
+        `after` its new spin; both are (samples,).
+        """
         return single_flips(self.binned.data.spins, self.binned.data.rows)
 
-    def to_networkx(self) -> nx.Graph:
-        """The fitted units and their edges, weighted by the refitted couplings."""
-        return tables.graph(self)
+    def _pair_table(self) -> PairTable:
+        return tables.pair_table(self)
+
+    def _summary(self) -> dict[str, Any]:
+        return tables.summary(self)
 
     def _parts(self) -> Parts:
         return write_fit(self)
@@ -65,7 +78,7 @@ class Result(Analysis, ResultFolder):
         (stage / "report.html").write_text(report(self, pictures), encoding="utf-8")
 
     def _matrices(self) -> dict[str, np.ndarray]:
-        return tables.matrices(self)
+        return super()._matrices() | tables.unit_arrays(self)
 
     def _repr_html_(self) -> str:
         from spikeising.report.fit import card

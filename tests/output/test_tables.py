@@ -65,7 +65,7 @@ def test_a_spreadsheet_gets_no_formula(result, tmp_path):
 
 
 def test_matlab_gets_the_same_numbers_with_inputs_in_rows(result, tmp_path):
-    write_mat(tables.matrices(result), tmp_path / "matrices.mat")
+    write_mat(result._matrices(), tmp_path / "matrices.mat")
     read = loadmat(tmp_path / "matrices.mat", squeeze_me=True)
     assert tuple(read["names"][:4]) == NAMES[:4]
     np.testing.assert_array_equal(read["refitted"], result.model.directed)

@@ -1,0 +1,146 @@
+"""The table of pairs that every analysis ends in, and the graphs and matrices that follow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from spikeising.recording.spikes import Units
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
+
+EDGE = "edge"
+"""The layer that every analysis has, and that is meant when none is named."""
+
+
+class Layer(NamedTuple):
+    """One kind of link. The layer's name is that of the column that says which pairs are in it.
+
+    `weight` names the column with a link's signed size. Links are listed in order of the absolute
+    value of the column `rank`, the largest first, or else in order of their weights.
+    """
+
+    weight: str
+    rank: str | None = None
+
+
+@dataclass(frozen=True)
+class PairTable:
+    """An analysis's pairs, with what it takes to read them as a network.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        `pairs.csv`. Its first two columns name the units, from and to if `directed`.
+    units : pandas.DataFrame
+        `units.csv`. The units that are not excluded are the nodes, and the rows of the matrices.
+    directed : bool
+        Whether each direction of a pair has a row of its own.
+    layers : mapping of str to Layer
+        The kinds of link that the table may hold.
+    diagonal : float
+        What a matrix of sizes holds for a unit with itself. That of p or q always holds NaN.
+    """
+
+    table: pd.DataFrame
+    units: pd.DataFrame
+    directed: bool
+    layers: Mapping[str, Layer]
+    diagonal: float = 0.0
+
+    @property
+    def ends(self) -> list[str]:
+        """The two columns that name a pair's units."""
+        return list(self.table.columns[:2])
+
+    @property
+    def nodes(self) -> pd.DataFrame:
+        """The units that were analysed, indexed by name."""
+        return self.units[self.units["excluded"] == ""].drop(columns="excluded").set_index("unit")
+
+    def layer(self, name: str) -> Layer:
+        """The layer `name`, or a message if this analysis or this saved result has none."""
+        if name not in self.layers:
+            raise InputError(f"--layer is {name!r}. Choose from {', '.join(self.layers)}.")
+        if name not in self.table or self.table[name].isna().all():
+            raise InputError(
+                f"This result was saved before spikeising found {name} pairs. Fit it again."
+            )
+        return self.layers[name]
+
+    def links(self, layer: str = EDGE) -> pd.DataFrame:
+        """The rows of the pairs that are in a layer, the strongest first."""
+        weight, rank = self.layer(layer)
+        chosen = self.table[self.table[layer].to_numpy(dtype=bool, na_value=False)]
+        return chosen.sort_values(rank or weight, key=np.abs, ascending=False, kind="stable")
+
+    def weights(self, layer: str = EDGE) -> pd.DataFrame:
+        """A layer's weights, (units, units), and zero elsewhere. Row i has the inputs to unit i."""
+        links, names = self.links(layer), self.nodes.index.rename(None)
+        values = links[self.layers[layer].weight].to_numpy(dtype=float)
+        return pd.DataFrame(self._matrix(self._places(links), values, 0.0), names, names)
+
+    def matrices(self) -> dict[str, np.ndarray]:
+        """The units' `names`, and each numeric column as a matrix laid out like `weights`."""
+        arrays, places = {"names": self.nodes.index.to_numpy(object)}, self._places(self.table)
+        for name, column in self.table.select_dtypes(["number", "bool", "boolean"]).items():
+            if column.dtype == bool:
+                arrays[name] = self._matrix(places, column.to_numpy(), False)
+            else:
+                is_test = name.rpartition("_")[2] in ("p", "q")
+                values = column.to_numpy(dtype=float, na_value=np.nan)
+                arrays[name] = self._matrix(places, values, np.nan if is_test else self.diagonal)
+        return arrays
+
+    def graph(self, layer: str = EDGE) -> nx.Graph:
+        """The nodes and a layer's links, with their columns as attributes, and `weight`."""
+        links = self.links(layer).drop(columns=layer).set_index(self.ends)
+        links["weight"] = links[self.layers[layer].weight]
+        network = nx.DiGraph() if self.directed else nx.Graph()
+        network.add_nodes_from(self.nodes.to_dict("index").items())
+        network.add_edges_from((a, b, values) for (a, b), values in links.to_dict("index").items())
+        return network
+
+    def _places(self, rows: pd.DataFrame) -> list[Ints]:
+        return [self.nodes.index.get_indexer(rows[end]) for end in self.ends]
+
+    def _matrix(self, places: list[Ints], values: np.ndarray, elsewhere: float) -> np.ndarray:
+        a, b = places
+        matrix = np.full((len(self.nodes),) * 2, elsewhere, dtype=values.dtype)
+        matrix[b, a] = values
+        if not self.directed:
+            matrix[a, b] = values
+        return matrix
+
+
+def pair_rows(units: Units, ends: Mapping[str, Ints], columns: Mapping[str, Any]) -> pd.DataFrame:
+    """`pairs.csv`: the two units' names, an analysis's `columns`, and any `distance`.
+
+    `ends` gives the first two columns: each pair's places among all the `units` that were read.
+    """
+    names = np.array(units.names, dtype=object)
+    table = pd.DataFrame({**{end: names[places] for end, places in ends.items()}, **columns})
+    if units.positions is not None:
+        first, second = (units.positions[places] for places in ends.values())
+        table["distance"] = np.linalg.norm(first - second, axis=1)
+    return table
+
+
+def unit_rows(
+    units: Units, n_spikes: Ints, seconds: float, columns: Mapping[str, Any]
+) -> pd.DataFrame:
+    """`units.csv`: each unit's spikes in `seconds`, an analysis's `columns`, and the input's own.
+
+    A column has a value for every unit that was read, or is a Series indexed by some of them.
+    """
+    table = pd.DataFrame({"unit": units.names, "n_spikes": n_spikes, "rate_hz": n_spikes / seconds})
+    table = table.assign(**columns, excluded=units.excluded)
+    places: list[tuple[str, Floats]] = []
+    if units.positions is not None:
+        places = list(zip("xyz", units.positions.T, strict=False))
+    for name, values in [*places, *units.attributes.items()]:
+        table[f"{name}_in_file" if name in table else name] = values
+    return table
