@@ -17,10 +17,15 @@ if TYPE_CHECKING:
     from spikeising.io.formats.mea import write_mea
     from spikeising.io.overview import describe
     from spikeising.io.reading import list_groups, load, read_recording
+    from spikeising.io.text.table import read_table
 
-__all__ = ["describe", "list_groups", "load", "read_recording", "write_mea"]
+__all__ = ["describe", "list_groups", "load", "read_recording", "read_table", "write_mea"]
 
-_HOMES = dict.fromkeys(__all__, "reading") | {"describe": "overview", "write_mea": "formats.mea"}
+_HOMES = dict.fromkeys(__all__, "reading") | {
+    "describe": "overview",
+    "read_table": "text.table",
+    "write_mea": "formats.mea",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from spikeising.io import limits
 from spikeising.io.contents import Contents, Train
 from spikeising.io.text import headings
-from spikeising.io.text.labels import as_text, natural_order
+from spikeising.io.text.labels import as_label, natural_order
 from spikeising.support.errors import InputError
 
 _ID = r"s?(?:id|index|indices|idx|ind|no|nr|num|number|name|label|class|seg)?s?"
@@ -139,15 +139,9 @@ def _labels(values: NDArray[Any]) -> pd.Categorical:
     native = values.astype(values.dtype.newbyteorder("=") if values.dtype.kind in "iuf" else object)
     codes, distinct = pd.factorize(native, use_na_sentinel=False)
     limits.require_at_most(len(distinct), limits.TRAINS, "different labels in one column")
-    names = [_label(as_text(value)) for value in distinct]
+    names = [as_label(value) for value in distinct]
     ordered = pd.Index(sorted(set(names), key=natural_order))
     return pd.Categorical.from_codes(ordered.get_indexer(names)[codes], ordered)
-
-
-def _label(written: str) -> str:
-    """Unit 3 is also written 3.0, 3,0 and 3.000e+00."""
-    is_float = re.fullmatch(r"\d+[.,](0+|\d+e\+\d\d)", written, re.IGNORECASE)
-    return as_text(float(written.replace(",", "."))) if is_float else written
 
 
 def _naming(labels: pd.DataFrame) -> list[str]:

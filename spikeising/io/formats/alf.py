@@ -8,7 +8,7 @@ import pandas as pd
 
 from spikeising.io.arrays.spike_list import from_roles
 from spikeising.io.contents import Contents
-from spikeising.io.formats.files import load_npy, require_same_length
+from spikeising.io.files import load_npy, require_same_length
 from spikeising.io.options import ReadOptions
 from spikeising.io.text.labels import as_text
 from spikeising.support.errors import InputError

@@ -10,7 +10,7 @@ import numpy as np
 
 from spikeising.io.arrays.spike_list import from_roles
 from spikeising.io.contents import Contents, Train
-from spikeising.io.formats.files import require_same_length
+from spikeising.io.files import require_same_length
 from spikeising.io.options import ReadOptions, choose_dataset
 from spikeising.io.text.delimited import read_text
 from spikeising.support.errors import InputError

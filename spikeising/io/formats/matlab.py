@@ -9,8 +9,8 @@ from spikeising.io import limits
 from spikeising.io.arrays.tree import leaves
 from spikeising.io.arrays.tree.search import find_trains
 from spikeising.io.contents import Contents
+from spikeising.io.files import first_bytes
 from spikeising.io.formats import cellexplorer
-from spikeising.io.formats.files import first_bytes
 from spikeising.io.options import ReadOptions
 
 _ADVICE = (

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spikeising.io.contents import Contents, Train
-from spikeising.io.formats.files import first_bytes
+from spikeising.io.files import first_bytes
 from spikeising.io.formats.vendor import from_raw
 from spikeising.io.options import ReadOptions
 from spikeising.io.text.labels import as_text

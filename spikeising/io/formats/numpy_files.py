@@ -13,7 +13,7 @@ from spikeising.io.arrays.matrix import read_matrix
 from spikeising.io.arrays.tree import leaves
 from spikeising.io.arrays.tree.search import find_trains
 from spikeising.io.contents import Contents
-from spikeising.io.formats.files import first_bytes, load_npy
+from spikeising.io.files import first_bytes, load_npy
 from spikeising.io.options import ReadOptions
 
 _ADVICE = (

@@ -9,7 +9,7 @@ import pandas as pd
 
 from spikeising.io.arrays.spike_list import from_roles
 from spikeising.io.contents import Contents, is_whole
-from spikeising.io.formats.files import load_npy, require_same_length
+from spikeising.io.files import load_npy, require_same_length
 from spikeising.io.options import ReadOptions
 from spikeising.io.text.delimited import read_text
 from spikeising.io.text.labels import as_text

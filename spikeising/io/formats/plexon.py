@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from spikeising.io.contents import Contents
-from spikeising.io.formats.files import first_bytes
+from spikeising.io.files import first_bytes
 from spikeising.io.formats.vendor import from_raw
 from spikeising.io.options import ReadOptions
 from spikeising.support.errors import InputError

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from spikeising.io.contents import Contents
+from spikeising.io.files import first_bytes, require_readable
 from spikeising.io.formats import (
     alf,
     klusters,
@@ -25,7 +26,6 @@ from spikeising.io.formats import (
     text_tables,
     vendor,
 )
-from spikeising.io.formats.files import first_bytes
 from spikeising.io.options import ReadOptions
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import listing
@@ -80,7 +80,7 @@ _KNOWN_BY_START = {
 
 def read_path(path: Path, options: ReadOptions) -> Contents:
     """The trains of a file or folder, on its own clock."""
-    _require_readable(path)
+    require_readable(path)
     name = "a recording"
     try:
         name, module = _format_of(path, options)
@@ -100,17 +100,6 @@ def read_path(path: Path, options: ReadOptions) -> Contents:
         checksum=_checksum(contents.files or (path,)),
     )
     return replace(contents, source=source)
-
-
-def _require_readable(path: Path) -> None:
-    if not path.exists():
-        raise InputError("there is no such file or folder. Check the path.")
-    if not (path.is_file() or path.is_dir()):
-        raise InputError("it is a pipe or a device. Save its content to a file first.")
-    if not os.access(path, os.R_OK):
-        raise InputError("you may not read it. Check its permissions.")
-    if path.is_file() and not path.stat().st_size:
-        raise InputError("the file is empty. Copy or export it again.")
 
 
 def _format_of(path: Path, options: ReadOptions) -> tuple[str, ModuleType]:

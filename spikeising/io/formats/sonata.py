@@ -8,7 +8,7 @@ import h5py
 from spikeising.io.arrays import hdf5
 from spikeising.io.arrays.spike_list import from_roles
 from spikeising.io.contents import Contents
-from spikeising.io.formats.files import require_same_length
+from spikeising.io.files import require_same_length
 from spikeising.io.options import ReadOptions
 from spikeising.support import measures
 

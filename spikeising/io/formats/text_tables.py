@@ -11,7 +11,7 @@ from spikeising.io.arrays.binned import looks_binned
 from spikeising.io.arrays.matrix import from_rows, read_matrix
 from spikeising.io.arrays.spike_list import from_roles, is_spike_list, read_spike_list, roles
 from spikeising.io.contents import Contents
-from spikeising.io.formats.files import first_bytes
+from spikeising.io.files import first_bytes
 from spikeising.io.options import ReadOptions
 from spikeising.io.text import headings
 from spikeising.io.text.sheet import Sheet

@@ -1,7 +1,7 @@
 """A text table as people save it: any delimiter, titles above it, blank rows, ragged rows."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -11,10 +11,11 @@ import numpy as np
 from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
-from spikeising.io.text import delimited, numerals
+from spikeising.io.text import delimited, numerals, workbook
 from spikeising.support import measures
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import listing
 
 _MARGIN = 200  # rows or columns that may surround the table
 _TOTAL = re.compile(r"(grand )?(total|sum|mean|average|count)\b", re.IGNORECASE)
@@ -35,10 +36,35 @@ class Sheet:
     header: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, path: Path, is_header: Callable[[list[str]], bool]) -> "Sheet":
-        """Every row that is not blank, and no comment but one that is the header."""
-        lines, delimiter = delimited.data_lines(path, is_header)
-        rows, blocks, sizes = delimited.rows(lines, delimiter), [], []
+    def read(
+        cls, path: Path, is_header: Callable[[list[str]], bool], worksheet: str | None = None
+    ) -> "Sheet":
+        """Every row that is not blank, and no comment but one that is the header.
+
+        Of a workbook, the `worksheet` that is named, or else the only one with such a table.
+        """
+        if not workbook.is_workbook(path):
+            lines, delimiter = delimited.data_lines(path, is_header)
+            return cls._of_rows(delimited.rows(lines, delimiter), delimiter)
+        sheets = {
+            name: cls._of_rows(iter(rows), "\t") for name, rows in workbook.worksheets(path).items()
+        }
+        headed = [name for name in sheets if sheets[name].find_header(is_header) is not None]
+        fitting = headed or [name for name in sheets if len(sheets[name].body())] or list(sheets)
+        if worksheet is not None:
+            fitting = [name for name in sheets if name == worksheet]
+        if len(fitting) == 1:
+            return sheets[fitting[0]]
+        if not sheets:
+            raise InputError("it has no rows of data. Check that it was saved in full.")
+        raise InputError(
+            f"it has the sheets {listing(fitting or sheets, 30)}. Save the one that you mean as a "
+            "file of its own or, for a recording, choose it with --dataset."
+        )
+
+    @classmethod
+    def _of_rows(cls, rows: Iterator[tuple[int, list[str]]], delimiter: str) -> "Sheet":
+        blocks, sizes = [], []
         # Small blocks, since the garbage collector is slow with many lists alive.
         while block := list(islice(rows, 500)):
             blocks.append(np.array(list(chain.from_iterable(r for _, r in block)), StringDType()))
@@ -142,6 +168,20 @@ class Sheet:
             if numeric and not _TOTAL.match(cells[0]):
                 return self.rows(slice(end))
         return self
+
+    def without_remarks_below(self) -> "Sheet":
+        """Without the totals at the end, and the last lines of prose under a wider table."""
+        end = len(self)
+        always_wide = np.median(self.widths) > 1 if end else False
+        while end > 1 and end > len(self) - _MARGIN:
+            cells = self.row(end - 1).tolist()
+            is_prose = (
+                always_wide and len(cells) == 1 and " " in cells[0] and not Path(cells[0]).suffix
+            )
+            if not (is_prose or _TOTAL.fullmatch(cells[0].rstrip(":"))):
+                break
+            end -= 1
+        return self.rows(slice(end))
 
     def is_numeric(self, place: int) -> bool:
         """Whether a column holds numbers, judged by a sample."""

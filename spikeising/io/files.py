@@ -1,5 +1,8 @@
 """Small things that several formats do with files."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -38,3 +41,26 @@ def require_same_length(**columns: np.ndarray) -> None:
         raise InputError(
             f"the numbers of spikes differ: {sizes}. Copy or export them again, from one sorting."
         )
+
+
+@contextmanager
+def needing(package: str, extra: str, path: Path) -> Iterator[None]:
+    """Turn the failed import of an optional package into advice."""
+    try:
+        yield
+    except ImportError:
+        raise InputError(
+            f"reading {path.name} needs {package}. Install it: pip install 'spikeising[{extra}]'."
+        ) from None
+
+
+def require_readable(path: Path) -> None:
+    """Refuse a path that is missing, empty, forbidden or no plain file or folder."""
+    if not path.exists():
+        raise InputError("there is no such file or folder. Check the path.")
+    if not (path.is_file() or path.is_dir()):
+        raise InputError("it is a pipe or a device. Save its content to a file first.")
+    if not os.access(path, os.R_OK):
+        raise InputError("you may not read it. Check its permissions.")
+    if path.is_file() and not path.stat().st_size:
+        raise InputError("the file is empty. Copy or export it again.")
