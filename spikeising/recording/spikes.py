@@ -17,12 +17,17 @@ def to_ticks(seconds: ArrayLike) -> Ints:
 
 @dataclass(frozen=True)
 class Source:
-    """Where a recording came from, and what its reader assumed or left out."""
+    """Where a recording came from, and what its reader assumed or left out.
+
+    `labels` holds what the input says of the whole recording, as text: its genotype, its age, or
+    its well's treatment.
+    """
 
     name: str = "spike trains"
     format: str = "python"
     checksum: str = ""
     notes: tuple[str, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -75,4 +80,4 @@ class Recording:
     spikes: tuple[Ints, ...]
     units: Units
     spans: Spans
-    source: Source = Source()
+    source: Source = field(default_factory=Source)

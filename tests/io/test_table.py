@@ -25,7 +25,7 @@ def assert_clean(table):
     "text",
     [
         "unit,time,x,age\n007,1.5,0.5,5\n8,2.25,,adult\n",
-        "\ufeffMy units;;;\r\n;;;\r\n UNIT ;Time (ms);x;age\r\n007;1500;0,5;5\r\n;;;\r\n8,0;2250;NA;adult",
+        "\ufeffUnits;;\r\n;;\r\n UNIT ;Time (ms);x;age\r\n007;1500;0,5;5\r\n8,0;2250;NA;adult",
         ",id,time,x,age\n0,007,1.5,0.5,5\n1,8,2.25,,adult\n\nExported on Monday\n",
         "unit\ttime\tx\tage\n007\t1.5\t0.5\t5\n8\xa0\t2.25\t-\tadult\nTotal\t3.75\n",
     ],

@@ -36,7 +36,11 @@ def worksheets(path: Path) -> dict[str, NumberedRows]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = {
-                name: _filled(book.get_sheet_by_name(name).to_python(skip_empty_area=False))
+                name: _filled(
+                    book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                        skip_empty_area=False
+                    )
+                )
                 for name in book.sheet_names
             }
     except CalamineError as error:

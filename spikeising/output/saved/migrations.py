@@ -23,8 +23,12 @@ _OPTIONAL_IN_1 = {
 """Version 1 left out a part that did not apply, and kept no note of having done so."""
 
 _ADDED_IN_2: dict[str, dict[str, Any]] = {
-    "fit": {},
-    "synapses": {},
+    "fit": {
+        "binned/source/labels": {},
+    },
+    "synapses": {
+        "source/labels": {},
+    },
 }
 """The path of each part that version 1 lacks, and what stands in for it.
 

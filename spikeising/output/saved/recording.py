@@ -13,17 +13,24 @@ from spikeising.support.arrays import Ints
 def write_source(source: Source) -> Parts:
     """Where the recording came from."""
     return Parts(
-        name=source.name, format=source.format, checksum=source.checksum, notes=source.notes
+        name=source.name,
+        format=source.format,
+        checksum=source.checksum,
+        notes=source.notes,
+        labels=source.labels,
     )
 
 
 def read_source(saved: Reader) -> Source:
     """What `write_source` wrote."""
+    labels = saved.value("labels", dict)
+    saved.require(all(isinstance(text, str) for text in labels.values()), "labels", "is not text")
     return Source(
         name=saved.text("name"),
         format=saved.text("format"),
         checksum=saved.text("checksum"),
         notes=saved.texts("notes"),
+        labels=labels,
     )
 
 
