@@ -2,11 +2,13 @@
 
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
+import spikeising
 from spikeising.cli import batch, export, fit, info, paper, simulate, synapses
-from spikeising.support.errors import InputError
+from spikeising.support.errors import InputError, naming_flags
 
 app = typer.Typer(
     help="Which neurons in a recording are coupled, and how far to trust that.",
@@ -14,6 +16,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"spikeising {spikeising.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    context.with_resource(naming_flags())
 
 
 for command in (

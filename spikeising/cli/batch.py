@@ -8,11 +8,10 @@ import typer
 
 from spikeising.cli import options
 from spikeising.cli.printing import print_rows
-from spikeising.cli.reading import with_reading_options
 
 
-@with_reading_options
-@options.with_model_options
+@options.with_reading_options
+@options.with_model_options(without="bin_size")
 def batch(
     recordings: Annotated[list[Path], typer.Argument(help="Files of spikes, or sorters' folders.")],
     reading: dict[str, Any],

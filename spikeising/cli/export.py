@@ -11,15 +11,16 @@ from spikeising.cli.printing import print_rows
 from spikeising.support.errors import InputError
 
 
+@options.with_model_options(only="threshold")
 def export(
     saved: Annotated[
         Path, typer.Argument(metavar="DIR", help="The folder of a result, or its result.h5.")
     ],
+    model: dict[str, Any],
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="DIR", show_default="the result's own folder"),
     ] = None,
-    threshold: options.Threshold = None,
     formats: Annotated[
         str, typer.Option("--format", metavar="pdf,svg,png", help="The figures' formats.")
     ] = "pdf,svg,png",
@@ -32,6 +33,7 @@ def export(
     from spikeising.support.progress import show_progress, step
     from spikeising.workflows.saved import load_result
 
+    threshold = model.get("threshold")
     suffixes = [suffix.strip().lower() for suffix in formats.split(",")]
     require_formats(suffixes)
     file = saved / "result.h5" if saved.is_dir() else saved

@@ -8,28 +8,17 @@ import typer
 
 from spikeising.cli import options
 from spikeising.cli.printing import print_rows
-from spikeising.cli.reading import with_reading_options
 
 
-@with_reading_options
-@options.with_model_options
+@options.with_reading_options
+@options.with_model_options()
 def fit(
-    recording: Annotated[Path, typer.Argument(help="A file of spikes, or a sorter's folder.")],
+    recording: options.Recording,
     reading: dict[str, Any],
     model: dict[str, Any],
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="DIR", show_default="<name>_spikeising"),
-    ] = None,
-    bin_size: Annotated[
-        str | None,
-        typer.Option(
-            "--bin",
-            metavar="TIME",
-            help="The bin width.",
-            show_default="20ms",
-            rich_help_panel=options.MODEL,
-        ),
     ] = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
@@ -47,9 +36,7 @@ def fit(
     from spikeising.workflows.fit import fit as fit_recording
 
     with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
-        result = fit_recording(
-            recording, bin_size, threads=threads, executor=executor, **model, **reading
-        )
+        result = fit_recording(recording, threads=threads, executor=executor, **model, **reading)
         with step("Writing the report"):
             result.write(folder, overwrite=overwrite)
     print_rows([*wording.short_summary(result), ("Report", str(folder / "report.html"))])

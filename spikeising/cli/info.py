@@ -1,18 +1,17 @@
 """`spikeising info`."""
 
 import json
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from spikeising.cli import options
 from spikeising.cli.printing import print_rows
-from spikeising.cli.reading import with_reading_options
 
 
-@with_reading_options
+@options.with_reading_options
 def info(
-    recording: Annotated[Path, typer.Argument(help="A file of spikes, or a sorter's folder.")],
+    recording: options.Recording,
     reading: dict[str, Any],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every unit.")] = False,
 ) -> None:

@@ -1,19 +1,22 @@
 """`spikeising paper`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from spikeising.cli import options
+from spikeising.cli.bundles import with_fields
 from spikeising.cli.options import Overwrite, Seed, Threads
-from spikeising.cli.reading import with_reading_options
 from spikeising.support.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from spikeising.paper.graphs import Graph
+    from spikeising.paper.search import Protocol
 
 app = typer.Typer(help="Regenerate the results of Dutt et al. (2021).", no_args_is_help=True)
 
@@ -42,46 +45,83 @@ MaxSamples = Annotated[int, _sweep_option(help="Give up on a search at this many
 Scheduler = Annotated[str | None, _sweep_option(help="The address of a Dask scheduler to run on.")]
 
 
+@dataclass(frozen=True)
+class Search:
+    """The options of every command that searches for the number of samples needed."""
+
+    output: Output
+    as_published: AsPublished = False
+    quick: Quick = False
+    rule: Rule = None
+    instance: Instance = None
+    streak: Streak = 45
+    max_samples: MaxSamples = 10**10
+    scheduler: Scheduler = None
+    threads: Threads = None
+    seed: Seed = 0
+    overwrite: Overwrite = False
+
+    def graphs(self, topologies: Sequence[str]) -> "list[Graph]":
+        """The models to search on."""
+        from spikeising.paper import paper_graph
+
+        return [paper_graph(topology, self.instance) for topology in topologies]
+
+    def protocol(self) -> "Protocol":
+        """What all the searches share."""
+        from spikeising.paper import Protocol
+
+        rule = self.rule or ("metropolis" if self.as_published else "glauber")
+        return Protocol(rule, self.as_published, self.streak, self.max_samples, self.seed)
+
+    def run(self, experiment: Callable[..., Any], points: Sequence[Any]) -> None:
+        """Run or resume an experiment's searches, and print its two tables."""
+        from spikeising.support.parallel import open_executor
+        from spikeising.support.progress import show_progress
+
+        protocol = self.protocol()
+        with show_progress(), open_executor(self.scheduler, self.threads) as executor:
+            table, summary = experiment(points, protocol, executor, self.output, self.overwrite)
+        _show(table)
+        _show(summary)
+        if missing := table.m_star.isna().sum():
+            typer.echo(
+                f"{missing} of the searches gave up. Raise --max-samples for them.", err=True
+            )
+        typer.echo(f"Wrote {self.output}", err=True)
+
+
 @app.command()
+@with_fields("search", Search)
 def sample_complexity(
-    output: Output,
+    search: Search,
     topology: Topologies = "",
     regime: Annotated[str, typer.Option(help="T, M or iid; several with commas.")] = "T,M,iid",
     estimator: Estimators = "",
     beta: Betas = "",
     penalty: Penalty = None,
-    as_published: AsPublished = False,
-    quick: Quick = False,
-    rule: Rule = None,
-    instance: Instance = None,
-    streak: Streak = 45,
-    max_samples: MaxSamples = 10**10,
-    scheduler: Scheduler = None,
-    threads: Threads = None,
-    seed: Seed = 0,
-    overwrite: Overwrite = False,
 ) -> None:
     """Figure 1: the samples needed to find every edge, against the couplings' strength."""
-    from spikeising.paper import Protocol, sample_complexity
+    from spikeising.paper import sample_complexity
     from spikeising.paper.graphs import TOPOLOGIES
 
-    usual = sample_complexity.QUICK_TOPOLOGIES if quick else TOPOLOGIES
+    usual = sample_complexity.QUICK_TOPOLOGIES if search.quick else TOPOLOGIES
     points = sample_complexity.plan(
-        _graphs(_words(topology) or usual, instance),
+        search.graphs(_words(topology) or usual),
         _words(regime),
         _words(estimator),
         _numbers(beta, "--beta"),
         penalty,
-        as_published=as_published,
-        quick=quick,
+        as_published=search.as_published,
+        quick=search.quick,
     )
-    protocol = Protocol(_rule(rule, as_published), as_published, streak, max_samples, seed)
-    _run(sample_complexity.run, points, protocol, output, scheduler, threads, overwrite)
+    search.run(sample_complexity.run, points)
 
 
 @app.command()
+@with_fields("search", Search)
 def penalty_sweep(
-    output: Output,
+    search: Search,
     topology: Topologies = "",
     regime: Annotated[str, typer.Option(help="T, M or iid; several with commas.")] = "T,M",
     estimator: Estimators = "",
@@ -89,76 +129,55 @@ def penalty_sweep(
     beta: Annotated[
         float | None, typer.Option(help="The strong couplings.", show_default="the paper's")
     ] = None,
-    as_published: AsPublished = False,
-    quick: Quick = False,
-    rule: Rule = None,
-    instance: Instance = None,
-    streak: Streak = 45,
-    max_samples: MaxSamples = 10**10,
-    scheduler: Scheduler = None,
-    threads: Threads = None,
-    seed: Seed = 0,
-    overwrite: Overwrite = False,
 ) -> None:
     """Table 1, Figures S1 and S2: the samples needed, against the strength of the L1 penalty."""
-    from spikeising.paper import Protocol, penalty_sweep
+    from spikeising.paper import penalty_sweep
 
-    usual = penalty_sweep.QUICK_TOPOLOGIES if quick else penalty_sweep.TOPOLOGIES
+    usual = penalty_sweep.QUICK_TOPOLOGIES if search.quick else penalty_sweep.TOPOLOGIES
     points = penalty_sweep.plan(
-        _graphs(_words(topology) or usual, instance),
+        search.graphs(_words(topology) or usual),
         _words(regime),
         _words(estimator),
         _numbers(penalty, "--penalty") or penalty_sweep.PENALTIES,
         beta,
     )
-    protocol = Protocol(_rule(rule, as_published), as_published, streak, max_samples, seed)
-    _run(penalty_sweep.run, points, protocol, output, scheduler, threads, overwrite)
+    search.run(penalty_sweep.run, points)
 
 
 @app.command()
+@with_fields("search", Search)
 def active_learning(
-    output: Output,
+    search: Search,
     topology: Annotated[str, typer.Option(help="One of the six models.")] = "lattice-impurity",
     beta: Betas = "",
     repeats: Annotated[
         int | None, typer.Option(help="Searches at each beta.", show_default="3; --quick: 1")
     ] = None,
     penalty: Penalty = None,
-    as_published: AsPublished = False,
-    quick: Quick = False,
-    rule: Rule = None,
-    instance: Instance = None,
-    streak: Streak = 45,
-    max_samples: MaxSamples = 10**10,
-    scheduler: Scheduler = None,
-    threads: Threads = None,
-    seed: Seed = 0,
-    overwrite: Overwrite = False,
 ) -> None:
     """Figure 4: the samples that D-RISE saves by choosing its starting states."""
-    from spikeising.paper import Protocol, active_learning, paper_graph
+    from spikeising.paper import active_learning, paper_graph
 
-    betas, usual_repeats = active_learning.QUICK if quick else active_learning.FULL
+    betas, usual_repeats = active_learning.QUICK if search.quick else active_learning.FULL
     points = active_learning.plan(
-        paper_graph(topology, instance),
+        paper_graph(topology, search.instance),
         _numbers(beta, "--beta") or betas,
         usual_repeats if repeats is None else repeats,
         penalty,
     )
-    protocol = Protocol(_rule(rule, as_published), as_published, streak, max_samples, seed)
-    if protocol.as_published and protocol.rule != "glauber":
+    if search.as_published and search.protocol().rule != "glauber":
         typer.echo(
             "As in the authors' code, only the active learner gets Glauber updates, so the saving "
             "includes the effect of the rule. Add --rule glauber to compare like with like.",
             err=True,
         )
-    _run(active_learning.run, points, protocol, output, scheduler, threads, overwrite)
+    search.run(active_learning.run, points)
 
 
 @app.command()
-@with_reading_options
+@options.with_reading_options
 def retina(
-    recording: Annotated[Path, typer.Argument(help="A file of spikes, or a sorter's folder.")],
+    recording: options.Recording,
     output: Output,
     reading: dict[str, Any],
     cells: Annotated[int, typer.Option(help="How many of the most active cells to take.")] = 42,
@@ -180,41 +199,10 @@ def retina(
     typer.echo(f"{CAVEAT}\nWrote {output}", err=True)
 
 
-def _run(
-    experiment: Any,
-    points: Sequence[Any],
-    protocol: Any,
-    output: Path,
-    scheduler: str | None,
-    threads: int | None,
-    overwrite: bool,
-) -> None:
-    from spikeising.support.parallel import open_executor
-    from spikeising.support.progress import show_progress
-
-    with show_progress(), open_executor(scheduler, threads) as executor:
-        table, summary = experiment(points, protocol, executor, output, overwrite)
-    _show(table)
-    _show(summary)
-    if missing := table.m_star.isna().sum():
-        typer.echo(f"{missing} of the searches gave up. Raise --max-samples for them.", err=True)
-    typer.echo(f"Wrote {output}", err=True)
-
-
 def _show(table: "pd.DataFrame") -> None:
     if len(table):
         shown = table.astype(object).where(table.notna(), "-")
         typer.echo(shown.to_string(index=False, float_format="{:.3g}".format) + "\n")
-
-
-def _rule(rule: str | None, as_published: bool) -> str:
-    return rule or ("metropolis" if as_published else "glauber")
-
-
-def _graphs(topologies: Sequence[str], instance: int | None) -> "list[Graph]":
-    from spikeising.paper import paper_graph
-
-    return [paper_graph(topology, instance) for topology in topologies]
 
 
 def _words(text: str) -> list[str]:

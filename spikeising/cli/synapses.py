@@ -7,12 +7,11 @@ import typer
 
 from spikeising.cli import options
 from spikeising.cli.printing import print_rows
-from spikeising.cli.reading import with_reading_options
 
 
-@with_reading_options
+@options.with_reading_options
 def synapses(
-    recording: Annotated[Path, typer.Argument(help="A file of spikes, or a sorter's folder.")],
+    recording: options.Recording,
     reading: dict[str, Any],
     output: Annotated[
         Path | None,

@@ -1,9 +1,10 @@
-"""How a network is fitted."""
+"""How a network is fitted: the one declaration of each option of the model."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
 from spikeising.support.errors import InputError
+from spikeising.support.options import Option, declared, option
 
 CHOICES = {
     "estimator": ("drise", "drple"),
@@ -16,17 +17,44 @@ AS_PUBLISHED = {"transitions": "flips-only", "drive": "none", "threshold": "gap"
 
 @dataclass(frozen=True)
 class Settings:
-    """The options of `spikeising fit`. `bin_size` is in seconds, and `penalty` is the paper's c."""
+    """The options that a network was fitted with. `bin_size` is in seconds.
 
-    bin_size: float = 0.02
-    estimator: str = "drise"
-    transitions: str = "all"
-    drive: str = "auto"
-    penalty: float | None = None
-    threshold: str | float = "auto"
-    directed: bool = False
-    surrogates: int = 0
-    seed: int = 0
+    A field made with `option` is a flag of `fit` and `batch`, and a keyword in Python. Every field
+    also needs its lines in `output.saved.fit` and `output.saved.migrations`.
+    """
+
+    bin_size: float = option(0.02, "The bin width.", "TIME", usual="20ms", flag="--bin")
+    estimator: str = option(
+        "drise",
+        "The loss behind the coupling column and the gap. Tests use the likelihood.",
+        "|".join(CHOICES["estimator"]),
+    )
+    transitions: str = option(
+        "all",
+        "Which steps from one bin to the next each unit is fitted on.",
+        "|".join(CHOICES["transitions"]),
+    )
+    drive: str = option(
+        "auto", "Control for shared drive, or keep the fields constant.", "|".join(CHOICES["drive"])
+    )
+    penalty: float | None = option(
+        None,
+        "The strength of the L1 penalty: the paper's c.",
+        "C",
+        kind=float,
+        usual="0.1 for drise, 0.05 for drple",
+    )
+    threshold: str | float = option(
+        "auto",
+        "What makes an edge. auto: q at most 0.05, and beyond a clear gap if there is one. "
+        "fdr: q alone. gap: the paper's first gap alone. A number: that size of coupling alone.",
+        "auto|gap|fdr|VALUE",
+    )
+    directed: bool = option(False, "Test each direction apart.")
+    surrogates: int = option(0, "Count the edges in this many shuffled copies too.", "N", kind=int)
+    seed: int = option(
+        0, "Seeds the simulations and surrogates. Estimates do not depend on it.", "N", kind=int
+    )
 
     @classmethod
     def chosen(cls, bin_size: float | None, as_published: bool = False, **options: Any) -> Self:
@@ -47,15 +75,25 @@ class Settings:
         for name in ("penalty", "surrogates", "seed"):
             if not 0 <= (getattr(self, name) or 0) < float("inf"):
                 raise InputError(f"--{name} is {getattr(self, name)}. Give zero or more.")
+        object.__setattr__(self, "directed", bool(self.directed))
         if self.threshold not in THRESHOLD_RULES:
             object.__setattr__(self, "threshold", _coupling_size(self.threshold))
+
+
+MODEL_OPTIONS = [
+    *declared(Settings),
+    Option(
+        "as_published", False, "The paper's recipe: flips only, constant fields, the first gap."
+    ),
+]
+"""The keywords of `Settings.chosen`."""
 
 
 def _coupling_size(text: str | float) -> float:
     try:
         if 0 <= float(text) < float("inf"):
             return float(text)
-    except ValueError:
+    except (TypeError, ValueError):
         pass
     raise InputError(
         f"--threshold is {text!r}. Give {', '.join(THRESHOLD_RULES)}, or a size of coupling "

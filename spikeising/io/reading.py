@@ -86,7 +86,7 @@ def naming(source: Any) -> Iterator[None]:
         yield
     except InputError as error:
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The input"
-        raise InputError(f"{name}: {error}") from error.__cause__
+        raise error.about(name, name, Path(name).name) from error.__cause__
 
 
 def read_contents(source: Any, options: ReadOptions, bin_size: float | None = None) -> Contents:

@@ -14,7 +14,16 @@ _within: ContextVar[bool] = ContextVar("within", default=False)
 
 @contextmanager
 def show_progress() -> Iterator[None]:
-    """Show the steps of the enclosed work on standard error."""
+    """Show the steps of the enclosed work on standard error. Without it, nothing is printed.
+
+    A terminal gets a bar for each step, and a log one line for each main step.
+
+    Examples
+    --------
+    >>> import spikeising as si
+    >>> with si.show_progress():
+    ...     result = si.fit("sample_data/recording.h5", units="u[0-3]", stop="1min")
+    """
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_interactive) as display:
         token = _display.set(display)

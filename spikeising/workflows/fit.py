@@ -8,61 +8,86 @@ import neo
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spikeising.inference.analysis import bin_recording
-from spikeising.inference.settings import Settings
+from spikeising.inference.analysis import Binned, bin_recording
+from spikeising.inference.settings import MODEL_OPTIONS, Settings
 from spikeising.io import read_recording
+from spikeising.io.options import ReadOptions
 from spikeising.support import measures
-from spikeising.support.errors import InputError
+from spikeising.support.errors import InputError, keeping_verbatim
+from spikeising.support.options import declared, documented, sort_keywords
 from spikeising.support.progress import step
 from spikeising.workflows.result import Result
 
 
+@documented(*MODEL_OPTIONS, *declared(ReadOptions))
 def fit(
     source: Any,
     bin_size: Any = None,
     *,
-    estimator: str = "drise",
-    transitions: str | None = None,
-    drive: str | None = None,
-    penalty: float | None = None,
-    threshold: str | float | None = None,
-    as_published: bool = False,
-    directed: bool = False,
     covariates: Mapping[str, Any] | None = None,
-    surrogates: int = 0,
-    seed: int = 0,
     threads: int | None = None,
     executor: Executor | None = None,
-    **reading: Any,
+    **options: Any,
 ) -> Result:
     """Find which units of a recording are coupled, and check the network.
 
-    `source` is a path, or anything else that `load` takes, and `reading` holds the options for
-    reading it (`trials`, `epochs`, `units`, `group`, ...). `bin_size` is a quantity, a text such as
-    "20ms" (the default), or seconds. The other options are those of `spikeising fit`.
+    Parameters
+    ----------
+    source : str, Path or object
+        A file of spikes, a sorter's folder, or anything else that `load` takes, such as neo's spike
+        trains or a list of arrays of seconds.
+    bin_size : str, float or quantity, default 20ms
+        The bin width, as in "20ms". A bare number is in seconds.
+    covariates : mapping, optional
+        Signals of your own for the drive term, by name. Each is a neo signal, a Series or DataFrame
+        indexed by seconds, or a pair of times in seconds, (samples,), and values, (samples,) or
+        (samples, signals).
+    threads : int, optional
+        The cores to use; by default all. The result is the same on any number.
+    executor : concurrent.futures.Executor, optional
+        Runs the `surrogates`, for example on a Dask cluster.
+    **options
+        The options of the model and those for reading: the command's flags, with underscores.
 
-    `covariates` adds signals of your own to the drive term, by name. Each is a neo signal, a Series
-    indexed by seconds, or a pair of times and values. `executor` runs the `surrogates`.
+    Returns
+    -------
+    Result
+        The tables `pairs` and `units`, the `summary`, the `verdict` and the fitted `model`. Nothing
+        is on disk until `Result.write` or `Result.save` is called.
+
+    Raises
+    ------
+    InputError
+        If the recording or an option cannot be used. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import spikeising as si
+    >>> result = si.fit("sample_data/recording.h5", "20ms", units="u[0-5]", stop="2min")
+    >>> result.names
+    ['u0', 'u1', 'u2', 'u3', 'u4', 'u5']
+    >>> len(result.pairs)
+    15
     """
-    stated_bin = None if bin_size is None else measures.duration(bin_size, "--bin")
-    settings = Settings.chosen(
-        stated_bin,
-        as_published,
-        estimator=estimator,
-        transitions=transitions,
-        drive=drive,
-        penalty=penalty,
-        threshold=threshold,
-        directed=directed,
-        surrogates=surrogates,
-        seed=seed,
-    )
-    signals = {name: _times_and_values(name, signal) for name, signal in (covariates or {}).items()}
-    with step("Reading and binning"):
-        recording = read_recording(source, bin_size=stated_bin, **reading)
-        binned = bin_recording(recording, settings, signals)
-        del recording
+    binned, settings = prepare(source, bin_size, covariates=covariates, **options)
     return Result.of(binned, settings, threads, executor)
+
+
+def prepare(
+    source: Any,
+    bin_size: Any = None,
+    *,
+    covariates: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> tuple[Binned, Settings]:
+    """The quick first half of `fit`: all that its result depends on, from the same arguments."""
+    model, reading = sort_keywords(options, MODEL_OPTIONS, declared(ReadOptions))
+    stated_bin = None if bin_size is None else measures.duration(bin_size, "--bin")
+    settings = Settings.chosen(stated_bin, **model)
+    signals = {name: _times_and_values(name, signal) for name, signal in (covariates or {}).items()}
+    with step("Reading and binning"), keeping_verbatim(source, *reading.values()):
+        recording = read_recording(source, bin_size=stated_bin, **reading)
+        return bin_recording(recording, settings, signals), settings
 
 
 def _times_and_values(name: str, signal: Any) -> tuple[ArrayLike, ArrayLike]:

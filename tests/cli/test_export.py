@@ -5,12 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import typer
 from scipy.io import loadmat
 from typer.testing import CliRunner
 
 import spikeising as si
-from spikeising.cli.export import export
+from spikeising.cli import app
 from spikeising.support.output import staged
 
 SAMPLE = Path(__file__).parents[2] / "sample_data" / "recording.h5"
@@ -18,9 +17,8 @@ USERS = {"notes.txt": b"mine", "figures/poster.pdf": b"mine too"}
 
 
 def run(*arguments):
-    app = typer.Typer()
-    app.command()(export)
-    return CliRunner().invoke(app, [*map(str, arguments), "--threads", "1"], catch_exceptions=False)
+    words = ["export", *map(str, arguments), "--threads", "1"]
+    return CliRunner().invoke(app, words, catch_exceptions=False)
 
 
 def contents(folder):

@@ -25,7 +25,7 @@ def test_every_file_gives_its_counts_and_is_left_unchanged(public_data):
         # No real silence, between waves or bursts, is taken for a pause.
         assert len(facts["spans_s"]) == 1, entry["file"]
         if options:
-            with pytest.raises(InputError, match="--time-unit"):
+            with pytest.raises(InputError, match="`time_unit`"):
                 io.load(folder / entry["file"])
     assert fingerprint(folder) == before
 

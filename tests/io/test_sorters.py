@@ -29,7 +29,7 @@ def test_phy_parameters_are_parsed_and_not_run(phy, reads_back):
     reads_back(phy / "params.py")
     assert not (phy / "ran").exists()
     (phy / "params.py").unlink()
-    with pytest.raises(InputError, match="--sample-rate"):
+    with pytest.raises(InputError, match="`sample_rate`"):
         io.load(phy)
     reads_back(phy, sample_rate="20kHz")
 

@@ -85,7 +85,7 @@ def test_silence_between_bursts_and_waves_is_kept(length, period):
 
 def test_a_spike_past_the_limit_is_refused_with_a_remedy(trains, reads_back):
     stray = [np.r_[trains[0], 1e12], *trains[1:]]
-    with pytest.raises(InputError, match=r"1e\+12 s.*--stop"):
+    with pytest.raises(InputError, match=r"1e\+12 s.*`stop`"):
         io.read_recording(stray)
     assert reads_back(stray, stop="1h").spans.seconds < 101
 

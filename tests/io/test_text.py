@@ -92,7 +92,7 @@ def test_axion_wells_are_separate_and_its_footer_is_no_spikes(tmp_path, trains, 
     path = tmp_path / "list.csv"
     path.write_text("\n".join(["Investigator,me,Time (s),Electrode,Amplitude(mV)", *rows, *footer]))
     assert io.list_groups(path) == io.list_groups(io.load(path).spiketrains) == ["A1", "B10"]
-    with pytest.raises(InputError, match=r"A1, B10.*--group"):
+    with pytest.raises(InputError, match=r"A1, B10.*`group`"):
         io.read_recording(path)
     reads_back(path, ["B10_11", "B10_12", "B10_21"], expected=trains[2:], group="b10")
 

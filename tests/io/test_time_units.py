@@ -20,7 +20,7 @@ def test_seconds_pass_and_smaller_units_never_do(rate, per_second, rounded, seed
     trains = poisson(rate, 300 / rate, seed)
     assert "Seconds are assumed" in io.read_recording(trains).source.notes[0]
     counts = [np.rint(t * per_second) if rounded else t * per_second for t in trains]
-    with pytest.raises(InputError, match=r"--time-unit.*--sample-rate"):
+    with pytest.raises(InputError, match=r"`time_unit`.*`sample_rate`"):
         io.read_recording(counts)
 
 
@@ -70,7 +70,7 @@ def test_slow_regular_and_sparse_units_are_seconds(tmp_path, reads_back):
 def test_milliseconds_that_are_few_or_detected_twice_are_not_seconds(trains):
     doubled = [1000 * np.r_[train, train[::3] + 2e-4] for train in trains]
     for source in (doubled, [[10.5, 30.2, 55.0], [12.1, 80.3]]):
-        with pytest.raises(InputError, match="--time-unit"):
+        with pytest.raises(InputError, match="`time_unit`"):
             io.load(source)
 
 

@@ -134,7 +134,7 @@ def test_padded_matrices(save, trains, reads_back, filler):
 def test_the_sample_rate_beside_the_spikes(save, samples, reads_back):
     units = {f"unit{n}": train for n, train in enumerate(samples)}
     reads_back(save({"spikes": units, "Fs": 20000.0, "lfp": {"fs": 1250.0}}))
-    with pytest.raises(InputError, match="--sample-rate"):
+    with pytest.raises(InputError, match="`sample_rate`"):
         io.load(save({"spikes": units}))
 
 
@@ -145,7 +145,7 @@ def test_several_candidates_are_listed(save, trains, reads_back):
         for n, s in enumerate((trains, half))
     }
     path = save(sessions)
-    with pytest.raises(InputError, match=r"--dataset from: session0/unit\*, session1/unit\*"):
+    with pytest.raises(InputError, match=r"`dataset` from: session0/unit\*, session1/unit\*"):
         io.load(path)
     reads_back(path, dataset="session0/unit*")
     reads_back(path, expected=half, dataset="session1")
@@ -182,10 +182,10 @@ def test_tetrodes_of_structs(save_mat, trains, reads_back):
 
 def test_trials_are_never_taken_for_units(save_mat, trains):
     pieces = [t[t // 5 == trial] % 5 for t in trains for trial in range(20)]
-    with pytest.raises(InputError, match="--axes"):
+    with pytest.raises(InputError, match="`axes"):
         io.load(save_mat({f"unit{n}": cell(pieces[20 * n : 20 * n + 20]) for n in range(5)}))
     path = save_mat({"spikes": cell(pieces, (5, 20))})
-    with pytest.raises(InputError, match=r"5 × 20.*--axes units,trials"):
+    with pytest.raises(InputError, match=r"5 × 20.*axes='units,trials'"):
         io.load(path)
     recording = io.read_recording(path, axes="units,trials")
     assert list(map(len, recording.spikes)) == list(map(len, trains))
@@ -258,14 +258,14 @@ def test_spins_sparse_matrices_and_other_axes(tmp_path):
             rebinned(io.read_recording(tmp_path / name, bin_size=0.02)), COUNTS[:1]
         )
     np.save(tmp_path / "a.npy", COUNTS.transpose(0, 2, 1))
-    with pytest.raises(InputError, match="--axes"):
+    with pytest.raises(InputError, match="`axes"):
         io.read_recording(tmp_path / "a.npy", bin_size=0.02)
     recording = io.read_recording(tmp_path / "a.npy", bin_size=0.02, axes="trials,bins,units")
     np.testing.assert_array_equal(rebinned(recording), COUNTS)
 
 
 def test_bins_are_never_guessed_or_split():
-    with pytest.raises(InputError, match="--input-bin"):
+    with pytest.raises(InputError, match="`input_bin`"):
         io.read_recording(COUNTS[0])
     for source in (io.load(COUNTS[0], input_bin="20ms"), COUNTS[0]):
         assert io.read_recording(source, input_bin="20ms", bin_size=0.06).spans.seconds == 2
@@ -296,7 +296,7 @@ def test_numbered_cells_are_one_network_only_if_they_are_sites(save_mat, trains,
 
 
 def test_whole_milliseconds_are_not_taken_for_samples(save_mat, trains):
-    with pytest.raises(InputError, match="--time-unit"):
+    with pytest.raises(InputError, match="`time_unit`"):
         io.load(save_mat({"spikes": cell([np.rint(t * 1000) for t in trains]), "fs": 20000.0}))
 
 
@@ -319,7 +319,7 @@ def test_the_cells_that_end_asdf_are_no_units(save_mat, trains, reads_back, bin_
 
 def test_binned_matrices_in_cells(save_mat):
     by_trial = save_mat({"spikes": cell([COUNTS[0][:, :-3], *COUNTS[1:]])})
-    with pytest.raises(InputError, match="--axes trials,units,bins"):
+    with pytest.raises(InputError, match="axes='trials,units,bins'"):
         io.load(by_trial, input_bin="20ms")
     seconds = io.describe(by_trial, input_bin="20ms", axes="trials,units,bins")["used_s"]
     assert seconds == pytest.approx((COUNTS[:, 0].size - 3) * 0.02)

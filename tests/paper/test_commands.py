@@ -2,13 +2,13 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from spikeising.cli.paper import app
+from spikeising.cli import app
 from spikeising.paper import Point, Protocol, find_m_star, paper_graph
 from spikeising.support.errors import InputError
 
 
 def run(*words):
-    return CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
+    return CliRunner().invoke(app, ["paper", *map(str, words)], catch_exceptions=False)
 
 
 def test_a_worker_process_finds_what_the_library_finds(tmp_path):

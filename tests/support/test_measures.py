@@ -28,7 +28,7 @@ def test_milliseconds_give_the_nearest_float(count):
     "value", ["", "fast", "20Hz", "0,5s", "nan", "1e999", float("inf"), 3 * pq.mV, None]
 )
 def test_what_is_no_time_names_the_option(value):
-    with pytest.raises(InputError, match="--bin needs a time"):
+    with pytest.raises(InputError, match="`bin_size` needs a time"):
         seconds(value, "--bin")
 
 

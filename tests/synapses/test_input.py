@@ -58,8 +58,8 @@ def test_too_little_is_refused(cells):
 
 def test_too_much_is_refused(cells):
     many = cells.recording(**{f"u{n}": cells.poisson(0.2) for n in range(1001)})
-    with pytest.raises(InputError, match=r"1,001 active units.*--units"):
+    with pytest.raises(InputError, match=r"1,001 active units.*`units`"):
         find_synapses(many)
     two = cells.recording(a=cells.poisson(), b=cells.poisson())
-    with pytest.raises(InputError, match=r"limit for synapses is 24\..*--stop"):
+    with pytest.raises(InputError, match=r"limit for synapses is 24\..*`stop`"):
         find_synapses(replace(two, spans=Spans.between(to_ticks([0, 1e9]))))

@@ -101,4 +101,4 @@ def test_command_without_edges(cells, tmp_path):
     assert "0 putative synapses" in run.stdout
     assert "No evidence of synapses" in (folder / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(folder / "pairs.csv").distance.tolist() == [50, 50]
-    assert "--overwrite" in str(CliRunner().invoke(app, arguments).exception)
+    assert "overwrite" in str(CliRunner().invoke(app, arguments).exception)

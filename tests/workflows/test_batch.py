@@ -31,7 +31,7 @@ def test_a_failure_stops_nothing_and_a_second_run_resumes(sample, tmp_path, in_t
     shutil.copy(sample, late)
     assert statuses() == ["fitted", "skipped"]
     assert statuses(model={"estimator": "drple"}) == ["failed", "failed"]
-    assert "--overwrite" in pd.read_csv(out / "comparison.csv")["error"][0]
+    assert "overwrite=True" in pd.read_csv(out / "comparison.csv")["error"][0]
 
 
 def test_each_well_is_an_item(tmp_path, in_turn):

@@ -143,17 +143,17 @@ def test_units_that_do_not_converge_are_reported(sample, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"bin_size": 0}, "--bin"),
-        ({"bin_size": -5 * pq.ms}, "--bin"),
+        ({"bin_size": 0}, "`bin_size`"),
+        ({"bin_size": -5 * pq.ms}, "`bin_size`"),
         ({"bin_size": "1us"}, "limit"),
         ({"stop": 1}, "too short"),
         ({"units": "u1"}, "needs two"),
-        ({"threshold": "lots"}, "--threshold"),
-        ({"transitions": "some"}, "--transitions"),
-        ({"as_published": True, "drive": "auto"}, "--as-published"),
+        ({"threshold": "lots"}, "`threshold`"),
+        ({"transitions": "some"}, "`transitions`"),
+        ({"as_published": True, "drive": "auto"}, "`as_published=True`"),
         ({"trials": np.array([[0, 50], [60, 110.0]])}, "Too few repeats"),
         ({"covariates": {"speed": np.ones(5)}}, "no times"),
-        ({"threads": 0}, "--threads"),
+        ({"threads": 0}, "`threads`"),
     ],
 )
 def test_bad_options_name_the_cause(sample, options, cause):

@@ -60,7 +60,9 @@ def read_schedule(
         table = _named(str(given), tables) if is_name else _from_object(given)
         return _schedule(table, condition)
     except InputError as error:
-        raise InputError(f"{option}{f' {given}' if is_name else ''}: {error}") from None
+        raise (
+            error.about(f"{option} {given}", given) if is_name else error.about(option)
+        ) from None
 
 
 def _named(name: str, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
