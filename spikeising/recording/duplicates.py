@@ -5,17 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtrc
 
-from spikeising.recording.spikes import TICKS_PER_SECOND
+from spikeising.recording.grids import MILLISECOND, find_grids, finely_timed
+from spikeising.recording.pooled import count_lags
+from spikeising.recording.spikes import Spans
 from spikeising.support.arrays import Bools, Ints
-from spikeising.support.compiling import compiled
-
-MILLISECOND = TICKS_PER_SECOND // 1000
 
 _NEAR, _FLANK_START, _FLANK_STOP = MILLISECOND, 2 * MILLISECOND, 10 * MILLISECOND
 # The peak's height over the flanks, with the share of the rarer unit's spikes that it must hold.
 # A bursting cell fills the flanks with its own bursts, so a low peak counts if it holds many.
 _PEAKS_AND_SHARES = ((8.0, 0.05), (3.0, 0.3))
 _FAMILY_ERROR = 0.001
+# With fewer finely timed spikes, hardly even a perfect copy would be significant.
+_FEWEST_SPIKES = 10
 
 
 def time_grid(spikes: Sequence[Ints]) -> int:
@@ -30,19 +31,19 @@ def time_grid(spikes: Sequence[Ints]) -> int:
     return round(step) if np.mean(np.abs(steps - np.rint(steps)) < 0.2) > 0.95 else 0
 
 
-def find_duplicates(spikes: Sequence[Ints]) -> Bools | None:
+def find_duplicates(spikes: Sequence[Ints], spans: Spans | None = None) -> Bools | None:
     """Which pairs, (units, units), are one cell. None if the times are too coarse to tell.
 
     Coincidences are judged against the pair's own correlogram at 2 to 10 ms, because units that
-    burst together exceed chance at every short lag.
+    burst together exceed chance at every short lag. Stretches on a grid coarser than 1 ms are not
+    looked at, since there all spikes of one step coincide. An artefact makes coincidences too, so
+    give the spikes that `screen` leaves. With `spans`, frames may start afresh in each trial.
     """
-    if time_grid(spikes) > 1.1 * MILLISECOND:
-        return None
+    spikes, n_given = finely_timed(spikes, find_grids(spikes, spans)), sum(map(len, spikes))
     sizes = np.array([len(ticks) for ticks in spikes])
-    ticks = np.concatenate(spikes)
-    order = np.argsort(ticks, kind="stable")
-    units = np.repeat(np.arange(len(spikes), dtype=np.uint16), sizes)
-    near, flank = (a + a.T for a in _count_lags(ticks[order], units[order], len(spikes)))
+    if sizes.sum() < n_given and np.count_nonzero(sizes >= _FEWEST_SPIKES) < 2:
+        return None
+    near, flank = count_lags(spikes, _NEAR, (_FLANK_START, _FLANK_STOP))
     odds = _NEAR / (_FLANK_STOP - _FLANK_START)
     expected, rarer = odds * flank, np.minimum.outer(sizes, sizes)
     duplicate = np.zeros(near.shape, dtype=bool)
@@ -52,19 +53,3 @@ def find_duplicates(spikes: Sequence[Ints]) -> Bools | None:
     chance = bdtrc(near[duplicate] - 1, (near + flank)[duplicate], odds / (1 + odds))
     duplicate[duplicate] = chance < _FAMILY_ERROR / len(spikes) ** 2
     return duplicate
-
-
-@compiled
-def _count_lags(ticks: Ints, units: Ints, n_units: int) -> tuple[Ints, Ints]:
-    near = np.zeros((n_units, n_units), np.int32)
-    flank = np.zeros((n_units, n_units), np.int32)
-    for first in range(len(ticks)):
-        for second in range(first + 1, len(ticks)):
-            lag = ticks[second] - ticks[first]
-            if lag >= _FLANK_STOP:
-                break
-            if lag < _NEAR:
-                near[units[first], units[second]] += 1
-            elif lag >= _FLANK_START:
-                flank[units[first], units[second]] += 1
-    return near, flank

@@ -17,7 +17,7 @@ _PHRASES = {" with -o": "", "`spikeising batch`": "`fit_batch`"}
 
 _QUOTED = r"""(?<!\w)(?:'[^'\n]*'|"[^"\n]*")(?!\w)"""
 # After a flag, these are its value: quoted text, a list or assignment, or a clause's last word.
-_VALUE = rf"{_QUOTED}|\w+(?:[,=]\w+)+|(?!instead|too|again|only|alone)\w[\w-]*(?=[.,;](?:\s|$))"
+_VALUE = rf"{_QUOTED}|\w+(?:[,=.]\w+)+|(?!instead|too|again|only|alone)\w[\w-]*(?=[.,;](?:\s|$))"
 _FLAG = rf"(?<![^\s(])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?=[.,;:)]*(?:\s|$))(?: (?P<value>{_VALUE}))?"
 
 _flags_wanted = False

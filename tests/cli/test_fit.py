@@ -90,9 +90,9 @@ def test_compiled_code_is_cached_where_the_package_cannot_be_written(tmp_path):
     # Permissions do not stop root, but a file in the folder's place stops everybody.
     (package / "recording" / "__pycache__").touch()
     script = (
-        "import numpy as np, spikeising.recording.duplicates as d;"
-        "d.find_duplicates([np.arange(3)] * 2);"
-        "print(len(d._count_lags.stats.cache_hits))"
+        "import numpy as np, spikeising.recording.pooled as p;"
+        "p.count_lags([np.arange(3)] * 2, 1, (2, 3));"
+        "print(len(p._add_lags.stats.cache_hits))"
     )
     environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"}
     environment |= {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path / "home")}

@@ -35,3 +35,9 @@ def test_coarse_times_are_not_tested(dtype):
     trains = (np.random.default_rng(2).integers(0, 30_000, (3, 3000)) * 0.02 + 0.01).astype(dtype)
     assert found(*trains) is None
     assert time_grid([to_ticks(np.sort(t)) for t in trains]) == pytest.approx(2e7, rel=0.01)
+
+
+def test_a_duplicate_is_found_in_the_stretch_whose_times_allow_it(poisson):
+    cell, other, third = poisson(3, hertz=20)
+    trains = [np.where(t < 60, t.round(3), t.round(2)) for t in (cell, other, third, cell[::2])]
+    assert found(*trains) == [[0, 3]]

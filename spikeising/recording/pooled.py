@@ -1,0 +1,63 @@
+"""All units' spikes in the order of time, a part at a time so that memory stays small."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from spikeising.support.arrays import Ints
+from spikeising.support.compiling import compiled
+
+_SPIKES_IN_A_PART = 1_000_000
+
+
+def in_time_order(spikes: Sequence[Ints], margin: int) -> Iterator[tuple[Ints, Ints, int, int]]:
+    """Merge the units' sorted ticks.
+
+    Yields
+    ------
+    ticks, units : ndarray
+        A part of the spikes, with all others within `margin` ticks of it.
+    first, stop : int
+        The range of these arrays that is the part itself. Each spike is in one part.
+    """
+    landmarks = np.sort(np.concatenate([ticks[::100] for ticks in spikes]))
+    if len(landmarks) == 0:
+        return
+    end = max(ticks[-1] for ticks in spikes if len(ticks)) + 1
+    for start, stop in pairwise([*landmarks[:: _SPIKES_IN_A_PART // 100], end]):
+        reach = (start - margin, stop + margin)
+        parts = [ticks[slice(*np.searchsorted(ticks, reach))] for ticks in spikes]
+        merged = np.concatenate(parts)
+        order = np.argsort(merged)
+        units = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts])
+        merged = merged[order]
+        first, last = np.searchsorted(merged, (start, stop))
+        yield merged, units[order], int(first), int(last)
+
+
+def count_lags(spikes: Sequence[Ints], near: int, flank: tuple[int, int]) -> tuple[Ints, Ints]:
+    """Two parts of every pair's correlogram, each (units, units) and symmetric.
+
+    They are the pairs of spikes under `near` ticks apart, and those whose distance is in the
+    half-open range `flank`.
+    """
+    counts = np.zeros((2, len(spikes), len(spikes)), np.int32)
+    for part in in_time_order(spikes, flank[1]):
+        _add_lags(*part, near, *flank, counts)
+    return counts[0] + counts[0].T, counts[1] + counts[1].T
+
+
+@compiled
+def _add_lags(
+    ticks: Ints, units: Ints, first: int, stop: int, near: int, low: int, high: int, counts: Ints
+) -> None:
+    for earlier in range(first, stop):
+        for later in range(earlier + 1, len(ticks)):
+            lag = ticks[later] - ticks[earlier]
+            if lag >= high:
+                break
+            if lag < near:
+                counts[0, units[earlier], units[later]] += 1
+            elif lag >= low:
+                counts[1, units[earlier], units[later]] += 1
