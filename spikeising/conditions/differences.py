@@ -13,11 +13,34 @@ _MUST_MATCH = ("bin_size", "transitions", "drive", "directed")
 
 
 def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
-    """How each coupling changes between two fits of the same units at different times.
+    """Test how each coupling changes between two fits of the same units at different times.
 
-    Each pair that both fitted has its unshrunk estimates `first` and `second`, their `difference`
-    (second less first) with a 95% interval, `p`, the false-discovery `q`, and whether it `changed`.
     An edge in only one of the fits is no evidence of a change; this test is.
+
+    Parameters
+    ----------
+    first, second : Result
+        Fits with the same bin and model, of times that do not overlap. Units are matched by name.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each pair that both fitted: `unit_a` and `unit_b`, the unshrunk estimates `first`
+        and `second`, their `difference` (second less first) with its 95% interval from `ci_low` to
+        `ci_high`, `p`, the false-discovery `q`, and whether the pair `changed`.
+
+    Raises
+    ------
+    InputError
+        If the fits differ in their settings, share time, or have under two units in common.
+
+    Examples
+    --------
+    With `early` and `late` fitted to the halves of the sample, whose network does not change:
+
+    >>> table = compare(early, late)
+    >>> len(table), int(table.changed.sum())
+    (190, 0)
     """
     _require_comparable(first, second)
     in_second = set(second.names)

@@ -36,11 +36,43 @@ def fit_samples(
     counts: ArrayLike | None = None,
     threads: int | None = None,
 ) -> Model:
-    """Fit Glauber updates whose updated unit is known.
+    """Fit Glauber updates whose updated unit is known, with D-RISE or D-RPLE.
 
-    `before` and `after` are (samples, units) arrays of -1 and +1, and `updated` holds each
-    sample's unit, from 0. `counts` says how often each sample was seen. `penalty` is the paper's c
-    (by default 0.1 for "drise" and 0.05 for "drple"), and `l1` gives lambda itself instead.
+    Parameters
+    ----------
+    before : array_like, (samples, units)
+        The spins, -1 and +1, before each update.
+    updated : array_like, (samples,)
+        The unit that was updated, from 0.
+    after : array_like, (samples, units)
+        The spins after each update. Only that of the updated unit is used.
+    estimator : {"drise", "drple"}
+        The interaction screening loss, or the likelihood.
+    penalty : float, optional
+        The paper's c, which scales the L1 penalty. By default 0.1 for "drise", 0.05 for "drple".
+    l1 : float, optional
+        The penalty's lambda itself, in place of `penalty`.
+    counts : array_like, (samples,), optional
+        How often each sample was seen. By default, once.
+    threads : int, optional
+        The number of threads. By default, all that are available.
+
+    Returns
+    -------
+    Model
+        The optimum, with no threshold or refit. Its update rates are 1.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If some units did not reach their optimum.
+
+    Examples
+    --------
+    >>> from spikeising.model.dynamics import m_regime
+    >>> samples = m_regime(Model.of([[0, 0.5], [0.5, 0]]), 20_000, np.random.default_rng(0))
+    >>> float(fit_samples(*samples).couplings[0, 1].round(1))
+    0.5
     """
     start, end = as_activity(before, "before"), as_activity(after, "after")
     n_samples, n_units = start.shape
@@ -76,9 +108,40 @@ def fit_spins(
     l1: float | None = None,
     threads: int | None = None,
 ) -> Model:
-    """Fit consecutive bins, (bins, units), in which updates are hidden.
+    """Fit consecutive bins, in which it is hidden which units were updated.
 
-    Each unit's update rate, gamma, is estimated unless `update_rate` fixes it.
+    Parameters
+    ----------
+    spins : array_like, (bins, units)
+        Spins of -1 and +1, in the order of time.
+    estimator : {"drple", "drise"}
+        The likelihood, or the interaction screening loss.
+    update_rate : float, optional
+        gamma, the probability that a unit is updated in a bin. By default each unit's is estimated.
+    penalty : float, optional
+        The paper's c, which scales the L1 penalty. By default 0.05 for "drple", 0.1 for "drise".
+    l1 : float, optional
+        The penalty's lambda itself, in place of `penalty`.
+    threads : int, optional
+        The number of threads. By default, all that are available.
+
+    Returns
+    -------
+    Model
+        The optimum, with constant fields and no threshold or refit.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If some units did not reach their optimum.
+
+    Examples
+    --------
+    >>> from spikeising.model.dynamics import hidden_updates
+    >>> truth = Model.of([[0, 0.5], [0.5, 0]], rates=0.6)
+    >>> fitted = fit_spins(hidden_updates(truth, 20_000, np.random.default_rng(0)))
+    >>> float(fitted.couplings[0, 1].round(1)), fitted.update_rates.round(1).tolist()
+    (0.5, [0.6, 0.6])
     """
     if update_rate is not None and not 0 < update_rate <= 1:
         raise InputError(f"update_rate is {update_rate}. Give a probability above 0, or None.")
@@ -107,9 +170,43 @@ def fit_equilibrium(
     l1: float | None = None,
     threads: int | None = None,
 ) -> Model:
-    """Fit independent samples, (samples, units), with RISE or RPLE.
+    """Fit independent samples of the equilibrium distribution, with RISE or RPLE.
 
-    Each sample counts as an update of every unit. By default c is 0.4 ("rise") or 0.2 ("rple").
+    Each sample counts as an update of every unit.
+
+    Parameters
+    ----------
+    spins : array_like, (samples, units)
+        Spins of -1 and +1.
+    counts : array_like, (samples,), optional
+        How often each sample was seen. By default, once.
+    estimator : {"rise", "rple"}
+        The interaction screening loss, or the pseudo-likelihood.
+    penalty : float, optional
+        The paper's c, which scales the L1 penalty. By default 0.4 for "rise", 0.2 for "rple".
+    l1 : float, optional
+        The penalty's lambda itself, in place of `penalty`.
+    threads : int, optional
+        The number of threads. By default, all that are available.
+
+    Returns
+    -------
+    Model
+        The optimum, with no threshold or refit.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If some units did not reach their optimum.
+
+    Examples
+    --------
+    Two units that agree four times as often as they differ have J = log(4) / 2:
+
+    >>> states = [[1, 1], [-1, -1], [1, -1], [-1, 1]]
+    >>> fitted = fit_equilibrium(states, counts=[400, 400, 100, 100], penalty=0)
+    >>> float(fitted.couplings[0, 1].round(3))
+    0.693
     """
     active = as_activity(spins, "spins")
     states, place = merge_states(active)

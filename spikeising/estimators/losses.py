@@ -23,6 +23,7 @@ EQUILIBRIUM = {"rise": Loss("RISE", True, 0.4), "rple": Loss("RPLE", False, 0.2)
 
 
 def choose_loss(name: str, losses: Mapping[str, Loss]) -> Loss:
+    """The loss with this name among `losses`, or an error that lists their names."""
     if name not in losses:
         raise InputError(f"There is no estimator {name!r} here. Choose {' or '.join(losses)}.")
     return losses[name]

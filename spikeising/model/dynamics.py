@@ -12,7 +12,17 @@ _BLOCK = 4096
 
 
 class Samples(NamedTuple):
-    """Updates of one unit each: the paper's (sigma^0, I, sigma^1). Spins are (samples, units)."""
+    """Updates of one unit each: the paper's (sigma^0, I, sigma^1), as `fit_samples` takes them.
+
+    Attributes
+    ----------
+    before : ndarray, (samples, units)
+        The spins, -1 and +1, before each update.
+    updated : ndarray, (samples,)
+        The unit that was updated, from 0. It need not have flipped.
+    after : ndarray, (samples, units)
+        The spins after each update.
+    """
 
     before: Ints
     updated: Ints
@@ -20,12 +30,48 @@ class Samples(NamedTuple):
 
 
 def random_spins(n_samples: int, n_units: int, rng: np.random.Generator) -> Ints:
-    """Uniformly drawn states."""
+    """Draw states uniformly.
+
+    Parameters
+    ----------
+    n_samples, n_units : int
+        The numbers of states and of units.
+    rng : numpy.random.Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    ndarray of int8, (n_samples, n_units)
+        Spins of -1 and +1.
+    """
     return rng.integers(2, size=(n_samples, n_units), dtype=np.int8) * 2 - 1
 
 
 def multi_start(model: Model, starts: Ints, n_steps: int, rng: np.random.Generator) -> Samples:
-    """`n_steps` updates from each row of `starts`, each of one unit that is chosen uniformly."""
+    """Simulate a run from each of the given states. Each step updates one unit, chosen uniformly.
+
+    Parameters
+    ----------
+    model : Model
+        The couplings and fields. Its update rates play no part.
+    starts : ndarray, (runs, units)
+        The first spins of each run, -1 and +1.
+    n_steps : int
+        The number of updates in each run.
+    rng : numpy.random.Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    Samples
+        The runs one after the other, with `runs * n_steps` rows.
+
+    Examples
+    --------
+    >>> model, silence = Model.of([[0, 0.5], [0.5, 0]]), -np.ones((3, 2))
+    >>> multi_start(model, silence, 10, np.random.default_rng(0)).after.shape
+    (30, 2)
+    """
     updated = rng.integers(model.n_units, size=len(starts) * n_steps)
     noise = rng.logistic(size=len(updated)) / 2
     starts = np.ascontiguousarray(starts, dtype=np.int8)
@@ -34,12 +80,53 @@ def multi_start(model: Model, starts: Ints, n_steps: int, rng: np.random.Generat
 
 
 def trajectory(model: Model, n_steps: int, rng: np.random.Generator) -> Samples:
-    """The paper's T-regime: one run from a random state."""
+    """Simulate the paper's T-regime: one run from a random state.
+
+    Parameters
+    ----------
+    model : Model
+        The couplings and fields.
+    n_steps : int
+        The number of updates, each of one unit that is chosen uniformly.
+    rng : numpy.random.Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    Samples
+        The updates. Each starts where the last one ended.
+
+    Examples
+    --------
+    >>> run = trajectory(Model.of([[0, 0.5], [0.5, 0]]), 100, np.random.default_rng(0))
+    >>> np.array_equal(run.before[1:], run.after[:-1])
+    True
+    """
     return multi_start(model, random_spins(1, model.n_units, rng), n_steps, rng)
 
 
 def m_regime(model: Model, n_samples: int, rng: np.random.Generator) -> Samples:
-    """The paper's M-regime: one update from each of many random states."""
+    """Simulate the paper's M-regime: one update from each of many random states.
+
+    Parameters
+    ----------
+    model : Model
+        The couplings and fields.
+    n_samples : int
+        The number of updates, each of one unit that is chosen uniformly.
+    rng : numpy.random.Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    Samples
+        The updates, which are independent of each other.
+
+    Examples
+    --------
+    >>> m_regime(Model.of([[0, 0.5], [0.5, 0]]), 100, np.random.default_rng(0)).before.shape
+    (100, 2)
+    """
     return multi_start(model, random_spins(n_samples, model.n_units, rng), 1, rng)
 
 
@@ -50,9 +137,32 @@ def hidden_updates(
     drive: Floats | None = None,
     start: Ints | None = None,
 ) -> Ints:
-    """The spins, (bins, units), when each unit is updated in each bin at its own rate.
+    """Simulate bins in which each unit is updated with its own probability, as `fit` assumes.
 
-    `drive`, (bins, units), is added to the fields. The run starts from silence, or from `start`.
+    Parameters
+    ----------
+    model : Model
+        The couplings, fields and update rates.
+    n_bins : int
+        The number of bins.
+    rng : numpy.random.Generator
+        The source of random numbers.
+    drive : ndarray, (n_bins, units), optional
+        What is added to the fields in each bin.
+    start : ndarray, (units,), optional
+        The spins before the first bin. By default, all are silent.
+
+    Returns
+    -------
+    ndarray of int8, (n_bins, units)
+        Spins of -1 and +1.
+
+    Examples
+    --------
+    >>> model = Model.of([[0, 0.5], [0.5, 0]], fields=-0.5, rates=0.6)
+    >>> spins = hidden_updates(model, 5000, np.random.default_rng(0))
+    >>> bool(np.corrcoef(spins[:-1, 0], spins[1:, 1])[0, 1] > 0.2)
+    True
     """
     spins = np.empty((n_bins, model.n_units), dtype=np.int8)
     state = np.full(model.n_units, -1, dtype=np.int8) if start is None else start.astype(np.int8)

@@ -20,9 +20,31 @@ def planted_model(
     activity: ArrayLike = 0.1,
     update_rate: float = 0.6,
 ) -> Model:
-    """Random symmetric edges of either sign, with fields that give each unit its `activity`.
+    """Draw a network of symmetric edges of either sign, with fields that give a wanted activity.
 
-    `activity` is the share of bins in which a unit is active, for all units or for each.
+    Parameters
+    ----------
+    n_units, n_edges : int
+        The numbers of units, and of pairs that are coupled.
+    rng : numpy.random.Generator
+        The source of random numbers.
+    strengths : (float, float)
+        The range from which the size of each coupling J is drawn uniformly.
+    activity : float or array_like, (n_units,)
+        The share of bins in which a unit is active. The fields are tuned to it by simulation.
+    update_rate : float
+        gamma, the probability that a unit is updated in a bin.
+
+    Returns
+    -------
+    Model
+        The network.
+
+    Examples
+    --------
+    >>> truth = planted_model(n_units=6, n_edges=4, rng=np.random.default_rng(0))
+    >>> int(np.count_nonzero(np.triu(truth.couplings)))
+    4
     """
     pairs = np.transpose(np.triu_indices(n_units, 1))
     if not 0 <= n_edges <= len(pairs):
@@ -59,9 +81,30 @@ def slow_drive(
     smoothing: float = 40.0,
     strength: float = 0.4,
 ) -> Floats:
-    """Fields, (bins, units), from shared Gaussian inputs that are smoothed over `smoothing` bins.
+    """Draw slow inputs that all units share, to give to `hidden_updates` as its `drive`.
 
-    Each unit has its own positive weights on them, and a standard deviation of about `strength`.
+    Parameters
+    ----------
+    n_bins, n_units : int
+        The numbers of bins and of units.
+    n_inputs : int
+        The number of independent Gaussian inputs. Each unit has its own positive weights on them.
+    rng : numpy.random.Generator
+        The source of random numbers.
+    smoothing : float
+        The standard deviation, in bins, of the Gaussian that smooths the inputs.
+    strength : float
+        About the standard deviation of each unit's drive, on the scale of the fields.
+
+    Returns
+    -------
+    ndarray of float32, (n_bins, n_units)
+        What is added to each field in each bin.
+
+    Examples
+    --------
+    >>> slow_drive(1000, n_units=5, n_inputs=2, rng=np.random.default_rng(0)).shape
+    (1000, 5)
     """
     inputs = gaussian_filter1d(rng.normal(size=(n_bins, n_inputs)), smoothing, axis=0, mode="wrap")
     weights = rng.uniform(0.2, 1.6, (n_inputs, n_units)) * strength / np.sqrt(n_inputs)
@@ -69,11 +112,47 @@ def slow_drive(
 
 
 def one_update_per_bin(model: Model, n_bins: int, rng: np.random.Generator) -> Ints:
-    """The spins, (bins, units), of a single Glauber trajectory that starts from silence."""
+    """Simulate bins in each of which one unit is updated, as the paper assumes.
+
+    Parameters
+    ----------
+    model : Model
+        The couplings and fields.
+    n_bins : int
+        The number of bins. All units are silent before the first.
+    rng : numpy.random.Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    ndarray of int8, (n_bins, units)
+        Spins of -1 and +1.
+    """
     return multi_start(model, -np.ones((1, model.n_units), np.int8), n_bins, rng).after
 
 
 def spike_times(spins: Ints, bin_size: float, rng: np.random.Generator) -> list[Floats]:
-    """One spike for each active bin, in seconds, anywhere in the bin but on its very edge."""
+    """Turn spins into spike trains: one spike anywhere in each active bin, but on its very edge.
+
+    Parameters
+    ----------
+    spins : ndarray, (bins, units)
+        Spins of -1 and +1.
+    bin_size : float
+        The width of a bin, in seconds.
+    rng : numpy.random.Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    list of ndarray
+        Each unit's sorted spike times, in seconds, as `fit` takes them.
+
+    Examples
+    --------
+    >>> trains = spike_times(np.array([[1, -1], [-1, 1], [1, 1]]), 0.02, np.random.default_rng(0))
+    >>> [(train // 0.02).tolist() for train in trains]
+    [[0.0, 2.0], [1.0, 2.0]]
+    """
     active = [np.flatnonzero(column > 0) for column in spins.T]
     return [(bins + rng.uniform(0.001, 0.999, len(bins))) * bin_size for bins in active]

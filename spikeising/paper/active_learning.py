@@ -23,7 +23,24 @@ QUICK = (1.0, 1.5), 1
 def plan(
     graph: Graph, betas: Sequence[float], repeats: int = 1, penalty: float | None = None
 ) -> list[Point]:
-    """`repeats` searches at each beta with uniform queries ("M"), and as many with chosen ones."""
+    """List the searches of Figure 4: with uniform queries ("M"), and as many with chosen ones.
+
+    Parameters
+    ----------
+    graph : Graph
+        The graph to reconstruct.
+    betas : sequence of float
+        The sizes of the strong couplings.
+    repeats : int
+        The number of independent searches of each kind at each beta.
+    penalty : float, optional
+        c. By default, that of the paper's Table 1.
+
+    Returns
+    -------
+    list of Point
+        The searches, for `run`.
+    """
     if repeats < 1:
         raise InputError(f"--repeats is {repeats}. Give 1 or more.")
     c = paper_penalty(graph, "M", "drise") if penalty is None else penalty
@@ -42,7 +59,28 @@ def run(
     folder: Path,
     overwrite: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Run or resume the searches. Write and return their table and its `savings`."""
+    """Run or resume the searches, and write their tables and figure.
+
+    Parameters
+    ----------
+    points : sequence of Point
+        The searches, from `plan`.
+    protocol : Protocol
+        What they share.
+    executor : concurrent.futures.Executor
+        Where they run.
+    folder : Path
+        Where to write. An unfinished run with the same arguments is resumed there.
+    overwrite : bool
+        Whether to start again in a folder that holds another run.
+
+    Returns
+    -------
+    table : pandas.DataFrame
+        A row for each search, with its `m_star`.
+    summary : pandas.DataFrame
+        The table's `savings`.
+    """
     table = sweep(points, protocol, executor, folder / "active_learning.csv", overwrite)
     summary = savings(table)
     chart = m_star_chart("active_learning", "Active learning", table, "beta")

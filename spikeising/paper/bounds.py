@@ -15,9 +15,28 @@ def sample_bound(
     alpha: float = ALPHA,
     delta: float = 0.05,
 ) -> float:
-    """The updates of each unit that suffice to find every edge with probability 1 - `delta`.
+    """Compute the updates of each unit that suffice to find every edge: the paper's Theorem 3.
 
-    This is Theorem 3. The whole model needs about `n_units` times as many samples.
+    Parameters
+    ----------
+    estimator : {"drise", "drple"}
+        The estimator.
+    n_units, degree : int
+        The number of units, and the most edges that one has.
+    beta, alpha : float
+        The sizes of the strongest and of the weakest coupling.
+    delta : float
+        The probability of failure that is allowed.
+
+    Returns
+    -------
+    float
+        The updates of each unit. The whole model needs about `n_units` times as many samples.
+
+    Examples
+    --------
+    >>> f"{sample_bound('drise', n_units=16, degree=3, beta=1.0):.1e}"
+    '2.5e+10'
     """
     if not (0 < degree < n_units and 0 < alpha <= beta and 0 < delta < 1):
         raise InputError("Give 0 < degree < n_units, 0 < alpha <= beta and 0 < delta < 1.")

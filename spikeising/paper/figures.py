@@ -70,6 +70,7 @@ def _panel(table: pd.DataFrame, against: str, ax: Axes) -> None:
 
 
 def write(folder: Path, tables: Mapping[str, pd.DataFrame], charts: Iterable[Chart]) -> None:
+    """Write each table as `folder/<name>.csv`, and each chart as PNG, PDF and SVG."""
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
     save_charts(charts, folder, ("png", "pdf", "svg"))

@@ -17,7 +17,25 @@ Pairs = tuple[tuple[int, int], ...]
 
 @dataclass(frozen=True)
 class Graph:
-    """`edges` have the coupling beta, or alpha if they are `weak`. Some may be `negative`."""
+    """A graph whose edges are strong (beta) or weak (alpha), and of either sign.
+
+    Attributes
+    ----------
+    name : str
+        Its name in tables and figures.
+    edges : tuple of (int, int)
+        The pairs of units, from 0, that are coupled.
+    weak : tuple of (int, int)
+        Those of `edges` whose size is alpha, 0.4.
+    negative : tuple of (int, int)
+        Those of `edges` whose coupling is negative.
+
+    Examples
+    --------
+    >>> chain = Graph("chain", edges=((0, 1), (1, 2)), weak=((1, 2),), negative=((0, 1),))
+    >>> chain.model(beta=1.5).couplings[1].tolist()
+    [-1.5, 0.0, 0.4]
+    """
 
     name: str
     edges: Pairs
@@ -26,6 +44,7 @@ class Graph:
 
     @property
     def n_units(self) -> int:
+        """The number of units."""
         return int(np.max(self.edges)) + 1
 
     @property
@@ -34,6 +53,7 @@ class Graph:
         return int(np.bincount(np.ravel(self.edges)).max())
 
     def model(self, beta: float) -> Model:
+        """The model with no fields whose strong couplings have the size `beta`."""
         couplings = np.zeros((self.n_units, self.n_units))
         for edge in self.edges:
             size = ALPHA if edge in self.weak else beta
@@ -69,7 +89,26 @@ TOPOLOGIES = tuple(_GRAPHS)
 
 
 def paper_graph(topology: str, instance: int | None = None) -> Graph:
-    """One of TOPOLOGIES, on 16 units: the authors' own, or a new draw seeded by `instance`."""
+    """Get one of the paper's six graphs on 16 units.
+
+    Parameters
+    ----------
+    topology : str
+        "lattice" or "regular", then "-ferro", "-glass" or "-impurity".
+    instance : int, optional
+        The seed of a new draw of the same kind. By default, the authors' own draw.
+
+    Returns
+    -------
+    Graph
+        The graph.
+
+    Examples
+    --------
+    >>> graph = paper_graph("lattice-glass")
+    >>> graph.n_units, graph.degree, len(graph.edges)
+    (16, 4, 32)
+    """
     if topology not in _GRAPHS:
         raise InputError(f"--topology is {topology!r}. Choose from {', '.join(TOPOLOGIES)}.")
     if instance is None:

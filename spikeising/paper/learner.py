@@ -25,9 +25,39 @@ def learn_actively(
     n_batches: int = 15,
     penalty: float = 0.1,
 ) -> Model:
-    """Fit D-RISE to `n_samples` answers of `oracle`, choosing the queries on the way.
+    """Fit D-RISE to the answers of an oracle, choosing the queries on the way (Algorithm 1).
 
-    The first third is uniform. The rest comes in `n_batches`, each chosen from the fit so far.
+    The first third of the queries is uniform. The rest comes in batches, each of which favours the
+    states whose next step is least certain under the fit so far.
+
+    Parameters
+    ----------
+    oracle : callable
+        Takes starting spins, (queries, n_units), and updates one unit in each row. Returns those
+        units, (queries,), from 0, and the spins afterwards, (queries, n_units).
+    n_units : int
+        The number of units, from 2 to 20.
+    n_samples : int
+        The number of queries in all.
+    rng : numpy.random.Generator
+        The source of random numbers.
+    n_batches : int
+        The number of batches that are chosen.
+    penalty : float
+        The paper's c, which scales the L1 penalty.
+
+    Returns
+    -------
+    Model
+        The fit to all the answers.
+
+    Examples
+    --------
+    >>> from spikeising.paper import Sampler
+    >>> sampler, rng = Sampler(Model.of([[0, 0.5], [0.5, 0]])), np.random.default_rng(0)
+    >>> model = learn_actively(lambda queries: sampler.answer(queries, rng), 2, 20_000, rng)
+    >>> float(model.couplings[0, 1].round(1))
+    0.5
     """
     if n_batches < 1 or n_samples < 3 * n_batches:
         raise InputError(

@@ -12,7 +12,7 @@ TABLE_1 = {
 
 
 def paper_penalty(graph: Graph, regime: str, estimator: str, as_published: bool = False) -> float:
-    """c from Table 1, where any graph with a degree above 3 counts as a lattice.
+    """The value of c from Table 1, where any graph with a degree above 3 counts as a lattice.
 
     In the T-regime the authors' scripts give the lattices the regular graphs' values.
     """

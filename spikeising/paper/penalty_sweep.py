@@ -29,7 +29,26 @@ def plan(
     penalties: Sequence[float] = PENALTIES,
     beta: float | None = None,
 ) -> list[Point]:
-    """The searches. By default both estimators, each at the beta of the paper's figure."""
+    """List the searches of Figures S1 and S2.
+
+    Parameters
+    ----------
+    graphs : sequence of Graph
+        The graphs to reconstruct.
+    regimes : sequence of {"T", "M"}
+        The ways of sampling.
+    estimators : sequence of {"drise", "drple"}
+        By default both.
+    penalties : sequence of float
+        The values of c.
+    beta : float, optional
+        The size of the strong couplings. By default, that of the paper's figure for each curve.
+
+    Returns
+    -------
+    list of Point
+        The searches, for `run`.
+    """
     return [
         Point(graph, regime, name, c, _usual_beta(graph, regime, name) if beta is None else beta)
         for graph in graphs
@@ -46,7 +65,28 @@ def run(
     folder: Path,
     overwrite: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Run or resume the searches. Write and return their table and its `best_penalties`."""
+    """Run or resume the searches, and write their tables and figure.
+
+    Parameters
+    ----------
+    points : sequence of Point
+        The searches, from `plan`.
+    protocol : Protocol
+        What they share.
+    executor : concurrent.futures.Executor
+        Where they run.
+    folder : Path
+        Where to write. An unfinished run with the same arguments is resumed there.
+    overwrite : bool
+        Whether to start again in a folder that holds another run.
+
+    Returns
+    -------
+    table : pandas.DataFrame
+        A row for each search, with its `m_star`.
+    summary : pandas.DataFrame
+        The table's `best_penalties`.
+    """
     table = sweep(points, protocol, executor, folder / "penalty_sweep.csv", overwrite)
     summary = best_penalties(table, [point.graph for point in points])
     chart = m_star_chart("penalty_sweep", "Choice of penalty", table, "c")

@@ -89,7 +89,26 @@ class Analyses:
 def analyse(
     source: Any, n_cells: int = 42, *, seed: int = 0, threads: int | None = None, **reading: Any
 ) -> Analyses:
-    """Fit the `n_cells` most active cells of a recording, in bins of 20 ms."""
+    """Fit the most active cells of a recording as the paper did, and by default, in 20 ms bins.
+
+    Parameters
+    ----------
+    source : path or object
+        Anything that `fit` reads.
+    n_cells : int
+        The number of cells kept. The paper has 42.
+    seed : int
+        The seed of the checks that simulate.
+    threads : int, optional
+        The number of threads. By default, all that are available.
+    **reading
+        The options for reading that `fit` takes.
+
+    Returns
+    -------
+    Analyses
+        Both fits, and the paper's estimates with no threshold.
+    """
     recording = most_active(read_recording(source, **reading), n_cells)
     published = fit(recording, as_published=True, seed=seed, threads=threads)
     return Analyses(

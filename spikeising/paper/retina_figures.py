@@ -30,6 +30,7 @@ def write(analyses: Analyses, folder: Path) -> None:
 
 
 def charts(analyses: Analyses) -> list[Chart]:
+    """The paper's four figures of the retina, drawn for these analyses."""
     published, lagged, couplings = analyses.published, analyses.lagged, analyses.couplings
     activity = published.binned.data.spins.activity
     same_bin, limit = correlations(activity, activity), basic.colour_limit(lagged.data)

@@ -40,8 +40,35 @@ def plan(
     as_published: bool = False,
     quick: bool = False,
 ) -> list[Point]:
-    """The searches. By default both estimators, with the paper's c and a range of beta that suits
-    each model; `quick` keeps the first three values of that range.
+    """List the searches of Figure 1.
+
+    Parameters
+    ----------
+    graphs : sequence of Graph
+        The graphs to reconstruct.
+    regimes : sequence of {"T", "M", "iid"}
+        The ways of sampling.
+    estimators : sequence of {"drise", "drple"}
+        By default both. With "iid" they stand for RISE and RPLE.
+    betas : sequence of float
+        The sizes of the strong couplings. By default, a range that suits each graph.
+    penalty : float, optional
+        c. By default, that of the paper's Table 1.
+    as_published : bool
+        Whether the default c is that of the authors' scripts, where it differs from the table.
+    quick : bool
+        Whether to keep only the first three of the default values of beta.
+
+    Returns
+    -------
+    list of Point
+        The searches, for `run`.
+
+    Examples
+    --------
+    >>> from spikeising.paper import paper_graph
+    >>> [point.beta for point in plan([paper_graph("regular-ferro")], ["M"], ["drise"])]
+    [1.0, 1.5, 2.0, 2.5]
     """
     points = []
     for graph in graphs:
@@ -62,7 +89,28 @@ def run(
     folder: Path,
     overwrite: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Run or resume the searches. Write and return their table and its `exponents`."""
+    """Run or resume the searches, and write their tables and figure.
+
+    Parameters
+    ----------
+    points : sequence of Point
+        The searches, from `plan`.
+    protocol : Protocol
+        What they share.
+    executor : concurrent.futures.Executor
+        Where they run.
+    folder : Path
+        Where to write. An unfinished run with the same arguments is resumed there.
+    overwrite : bool
+        Whether to start again in a folder that holds another run.
+
+    Returns
+    -------
+    table : pandas.DataFrame
+        A row for each search, with its `m_star`.
+    summary : pandas.DataFrame
+        The table's `exponents`.
+    """
     table = sweep(points, protocol, executor, folder / "sample_complexity.csv", overwrite)
     summary = exponents(table, [point.graph for point in points])
     quoted = table.merge(summary, how="left")

@@ -21,13 +21,29 @@ RULES: dict[str, Callable[[Floats], Floats]] = {
 
 
 def check_rule(rule: str) -> None:
+    """Refuse a rule that is not among RULES."""
     if rule not in RULES:
         raise InputError(f"--rule is {rule!r}. Choose {' or '.join(RULES)}.")
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """Draws from a `model` of up to 20 units, whose updates follow one of RULES."""
+    """Exact draws from a small model. They are counted by state, so any number fits in memory.
+
+    Attributes
+    ----------
+    model : Model
+        A model of 2 to 20 units.
+    rule : {"glauber", "metropolis"}
+        How an update decides whether to flip its unit.
+
+    Examples
+    --------
+    >>> sampler = Sampler(Model.of([[0, 0.5], [0.5, 0]]))
+    >>> tally = sampler.restarts(10**6, np.random.default_rng(0))
+    >>> float(tally.fit("drise", penalty=0.1).couplings[0, 1].round(2))
+    0.5
+    """
 
     model: Model
     rule: str = "glauber"
@@ -36,13 +52,41 @@ class Sampler:
         check_rule(self.rule)
 
     def independent(self, n_samples: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        """Samples of the equilibrium distribution: the distinct spins, and how often each came."""
+        """Draw independent samples of the equilibrium distribution.
+
+        Parameters
+        ----------
+        n_samples : int
+            The number of samples.
+        rng : numpy.random.Generator
+            The source of random numbers.
+
+        Returns
+        -------
+        spins : ndarray, (states, units)
+            The distinct states that were drawn.
+        counts : ndarray, (states,)
+            How often each was drawn. `fit_equilibrium` takes the two.
+        """
         counts = rng.multinomial(n_samples, self.equilibrium)
         seen = np.flatnonzero(counts)
         return self._spins[seen], counts[seen]
 
     def restarts(self, n_samples: int, rng: np.random.Generator) -> Tally:
-        """The M-regime: one update of a random unit from each of many random states."""
+        """The M-regime: one update of a random unit from each of many random states.
+
+        Parameters
+        ----------
+        n_samples : int
+            The number of updates.
+        rng : numpy.random.Generator
+            The source of random numbers.
+
+        Returns
+        -------
+        Tally
+            The updates and flips in each state. Its `fit` gives a model.
+        """
         n_states, n_units = self._spins.shape
         visits = rng.multinomial(n_samples, np.full(n_states, 1 / n_states))
         seen = np.flatnonzero(visits)
@@ -50,7 +94,20 @@ class Sampler:
         return Tally(seen, updates, rng.binomial(updates, self.flip_chances[seen]))
 
     def trajectory(self, n_samples: int, rng: np.random.Generator) -> Tally:
-        """The T-regime: one run from a random state, which updates a random unit at each step."""
+        """The T-regime: one run from a random state, which updates a random unit at each step.
+
+        Parameters
+        ----------
+        n_samples : int
+            The number of updates.
+        rng : numpy.random.Generator
+            The source of random numbers.
+
+        Returns
+        -------
+        Tally
+            The updates and flips in each state. Its `fit` gives a model.
+        """
         visits, flips = kernels.walk_at_random(*self._at_random, n_samples, rng)
         seen = np.flatnonzero(visits)
         flips = flips[seen]
@@ -60,11 +117,39 @@ class Sampler:
         return Tally(seen, flips + rng.multinomial(visits[seen] - flips.sum(axis=1), stays), flips)
 
     def trajectory_in_turn(self, n_samples: int, rng: np.random.Generator) -> Tally:
-        """The T-regime as the authors ran it: the units are updated in order."""
+        """The T-regime as the authors ran it: the units are updated in order.
+
+        Parameters
+        ----------
+        n_samples : int
+            The number of updates.
+        rng : numpy.random.Generator
+            The source of random numbers.
+
+        Returns
+        -------
+        Tally
+            The updates and flips in each state. Its `fit` gives a model.
+        """
         return Tally.of_all_states(*kernels.walk_in_turn(*self._in_turn, n_samples, rng))
 
     def answer(self, queries: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        """Update a random unit in each row of `queries`. Return the units and the new spins."""
+        """Update a random unit in each of the given states, as an oracle for `learn_actively`.
+
+        Parameters
+        ----------
+        queries : ndarray, (queries, units)
+            Spins of -1 and +1.
+        rng : numpy.random.Generator
+            The source of random numbers.
+
+        Returns
+        -------
+        updated : ndarray, (queries,)
+            The unit that was updated, from 0.
+        after : ndarray, (queries, units)
+            The spins afterwards.
+        """
         states = state_numbers(queries)
         updated = rng.integers(self.model.n_units, size=len(states))
         flipped = rng.random(len(states)) < self.flip_chances[states, updated]

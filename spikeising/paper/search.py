@@ -33,9 +33,19 @@ _GROWTH = 1.1
 class Protocol:
     """What all the searches of a sweep share.
 
-    `as_published` follows the authors' code: lambda has log(n^2 / 0.05), the T-regime updates the
-    units in order, and the active learner is answered by the Glauber rule whatever `rule` is.
-    A search ends at `streak` successes in a row, or gives up at `max_samples`.
+    Attributes
+    ----------
+    rule : {"glauber", "metropolis"}
+        How an update decides whether to flip its unit.
+    as_published : bool
+        Whether to follow the authors' code: lambda has log(n^2 / 0.05), the T-regime updates the
+        units in order, and the active learner is answered by the Glauber rule whatever `rule` is.
+    streak : int
+        The number of perfect reconstructions in a row that ends a search.
+    max_samples : int
+        The number of samples at which a search gives up.
+    seed : int
+        With the point, it decides every random number of a search.
     """
 
     rule: str = "glauber"
@@ -55,7 +65,23 @@ class Protocol:
 
 @dataclass(frozen=True)
 class Point:
-    """One search. `c` scales the L1 penalty, and `repeat` numbers independent searches."""
+    """One search for m*.
+
+    Attributes
+    ----------
+    graph : Graph
+        The graph to reconstruct.
+    regime : {"T", "M", "iid", "active"}
+        One trajectory, restarts from random states, equilibrium samples, or chosen restarts.
+    estimator : str
+        "drise" or "drple"; with "iid", "rise" or "rple"; with "active", only "drise".
+    c : float
+        The scale of the L1 penalty.
+    beta : float
+        The size of the strong couplings, 0.4 or more.
+    repeat : int, optional
+        A number that tells independent searches of one point apart.
+    """
 
     graph: Graph
     regime: str
@@ -98,7 +124,27 @@ def estimators_of(regime: str, wanted: Sequence[str] = ()) -> list[str]:
 
 
 def find_m_star(point: Point, protocol: Protocol) -> int | None:
-    """m*, or None beyond `protocol.max_samples`. Its seed depends on nothing but the arguments."""
+    """Find m*, the number of samples from which a graph is reconstructed perfectly every time.
+
+    Parameters
+    ----------
+    point : Point
+        The graph, the way of sampling and the estimator.
+    protocol : Protocol
+        What counts as every time, and when to give up.
+
+    Returns
+    -------
+    int or None
+        m*, which is at least 1,000, or None beyond `protocol.max_samples`. The same arguments give
+        the same answer.
+
+    Examples
+    --------
+    >>> chain = Graph("chain", edges=((0, 1), (1, 2)))
+    >>> find_m_star(Point(chain, "M", "drise", c=0.1, beta=0.6), Protocol(streak=3))
+    1000
+    """
     rng = np.random.default_rng([protocol.seed, zlib.crc32(repr(point.row).encode())])
     truth = point.graph.model(point.beta)
     rule = "glauber" if protocol.as_published and point.regime == "active" else protocol.rule

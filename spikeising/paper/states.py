@@ -33,8 +33,16 @@ def state_numbers(spins: Ints) -> Ints:
 
 
 class Tally(NamedTuple):
-    """Samples as counts, (rows, units): in the state `states[r]`, unit i had `updates[r, i]`
-    updates, of which `flips[r, i]` flipped it.
+    """Samples as counts of updates and flips in each state.
+
+    Attributes
+    ----------
+    states : ndarray, (rows,)
+        The states that were seen, as rows of `all_states`.
+    updates : ndarray, (rows, units)
+        How often each unit was updated in each state.
+    flips : ndarray, (rows, units)
+        How many of those updates flipped it.
     """
 
     states: Ints
@@ -43,11 +51,25 @@ class Tally(NamedTuple):
 
     @classmethod
     def of_all_states(cls, updates: Ints, flips: Ints) -> "Tally":
+        """The tally of counts, (2^units, units), without the states that were never seen."""
         seen = np.flatnonzero(np.einsum("su->s", updates))
         return cls(seen, updates[seen], flips[seen])
 
     def fit(self, estimator: str, penalty: float) -> Model:
-        """D-RISE or D-RPLE on these samples."""
+        """Fit these samples.
+
+        Parameters
+        ----------
+        estimator : {"drise", "drple"}
+            The interaction screening loss, or the likelihood.
+        penalty : float
+            The paper's c, which scales the L1 penalty.
+
+        Returns
+        -------
+        Model
+            The optimum, with no threshold.
+        """
         n_units = self.updates.shape[1]
         counts = np.stack([self.updates - self.flips, self.flips])
         cells = np.flatnonzero(counts != 0)

@@ -1,5 +1,8 @@
 """Figures of a result. Each plot takes `ax=`, returns the axes, and changes no global state.
 
+In the examples, `result` is `spikeising.fit("sample_data/recording.h5")`, and `early` and `late`
+are the same with `stop="5min"` and with `start="5min"`.
+
 `style`, `charts`, `basic`, `graph` and `layout` take plain arrays, and serve every analysis.
 """
 

@@ -20,7 +20,32 @@ def plot_raster(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """The active bins from `start` to `stop` seconds; by default, as many as can be read."""
+    """Draw a tick for each bin in which a unit fired. Time that was not used is shaded.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    start, stop : float, optional
+        The time shown, in seconds. By default, the first activity, for as long as can be read.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    InputError
+        If nothing was fitted between `start` and `stop`.
+
+    Examples
+    --------
+    >>> plot_raster(result, start=10, stop=20).get_xlabel()
+    'Time (s)'
+    """
     table, bins = raster_numbers(result, start, stop), result.binned.data.spins.bins
     ax = basic.raster(table.time_s.to_numpy(), table.row.to_numpy(), result.names, ax=ax)
     start, stop = _window(result, start, stop)
@@ -39,6 +64,7 @@ def plot_raster(
 def raster_numbers(
     result: Analysis, start: float | None = None, stop: float | None = None
 ) -> pd.DataFrame:
+    """The ticks of `plot_raster`: each one's bin centre `time_s`, its `unit` and its `row`."""
     spins = result.binned.data.spins
     centres = spins.bins.starts / TICKS_PER_SECOND + spins.bins.seconds / 2
     first, end = np.searchsorted(centres, _window(result, start, stop))
@@ -66,7 +92,25 @@ def _window(result: Analysis, start: float | None, stop: float | None) -> tuple[
 
 
 def plot_fields(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """A histogram of the units' fields, H."""
+    """Draw a histogram of the units' fields, H.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_fields(result).get_xlabel()
+    'Field H'
+    """
     table = fields_numbers(result)
     borders = np.append(table.low, table.high.iloc[-1])
     ax = basic.histogram(borders, {"Units": table.units.to_numpy()}, [MUTED], ax=ax)
@@ -75,6 +119,7 @@ def plot_fields(result: Analysis, *, ax: Axes | None = None) -> Axes:
 
 
 def fields_numbers(result: Analysis) -> pd.DataFrame:
+    """The bars of `plot_fields`: the number of `units` with a field from `low` to `high`."""
     fields = result.model.fields
     counts, borders = np.histogram(fields, int(np.clip(2 * np.sqrt(len(fields)), 8, 40)))
     return pd.DataFrame({"low": borders[:-1], "high": borders[1:], "units": counts})

@@ -70,6 +70,29 @@ def matrix(
     """A square matrix in colours centred on zero.
 
     Beyond 400 rows a cell shows the strongest value of its block, so that none fades from view.
+
+    Parameters
+    ----------
+    values : ndarray, (units, units)
+        The matrix, with its first row at the top.
+    names : sequence of str, optional
+        The units' names. Without them, rows and columns are numbered.
+    label : str
+        The label of the colour bar.
+    limit : float, optional
+        The end of the colour scale. By default, the 99th percentile of the sizes that are not zero.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> matrix(np.array([[0, 0.3], [-0.2, 0]]), ["a", "b"], label="J").get_xlabel()
+    'Unit'
     """
     ax, limit = axes(ax), limit or colour_limit(values)
     block = -(-len(values) // _MOST_CELLS)
@@ -109,7 +132,26 @@ def histogram(
     log: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """Labelled `counts` between `borders`, stacked in the order given."""
+    """Labelled `counts` between `borders`, stacked in the order given.
+
+    Parameters
+    ----------
+    borders : ndarray, (bars + 1,)
+        The ends of the bars.
+    counts : mapping of str to ndarray, (bars,)
+        The heights of each layer, by its label.
+    colours : sequence of str
+        A colour for each layer.
+    log : bool
+        Whether the heights are on a logarithmic axis.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     ax, below = axes(ax), np.zeros(len(borders) - 1)
     for (label, heights), colour in zip(counts.items(), colours, strict=True):
         ax.stairs(below + heights, borders, baseline=below, fill=True, color=colour, label=label)
@@ -129,7 +171,22 @@ def plain_log_ticks(axis: Axis) -> None:
 
 
 def raster(times: Floats, rows: Ints, names: Sequence[str], *, ax: Axes | None = None) -> Axes:
-    """A tick for each event, at its time in seconds and in the row of its unit."""
+    """A tick for each event, at its time in seconds and in the row of its unit.
+
+    Parameters
+    ----------
+    times, rows : ndarray, (events,)
+        Each event's time, and its unit as an index into `names`.
+    names : sequence of str
+        The units' names, from the top.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     ax = axes(ax, (8, 3.5))
     gaps, half = np.full(len(times), np.nan), max(0.42, len(names) / 400)
     # One broken line draws far faster than a line for each tick.
@@ -154,7 +211,24 @@ def agreement(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """Labelled `estimates` against their `reference`, about the line on which they are equal."""
+    """Labelled `estimates` against their `reference`, about the line on which they are equal.
+
+    Parameters
+    ----------
+    reference : ndarray, (points,)
+        The values along the horizontal axis.
+    estimates : mapping of str to ndarray, (points,)
+        The values along the vertical axis, by their label.
+    colours : sequence of str
+        A colour for each set of estimates.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     ax = axes(ax)
     for (label, values), colour in zip(estimates.items(), colours, strict=True):
         points(reference, values, colour, label, ax)

@@ -24,6 +24,7 @@ def charts(result: Analysis) -> list[Chart]:
 
 
 def network_chart(result: Analysis) -> Chart:
+    """The drawing of the network, with a caption that says how its units are placed."""
     spatial = Layout.of(result.model.directed, result.positions).spatial
     places = "at their positions (fanned out if they share one)" if spatial else "in cluster order"
     arrows = " Arrows point to the unit that is affected." if result.settings.directed else ""

@@ -67,6 +67,7 @@ class Picture(NamedTuple):
 
 
 def draw(chart: Chart) -> Picture:
+    """Draw a chart, and encode it as a PNG."""
     figure = chart.figure()
     return Picture(chart, figure, encode(figure, "png"))
 

@@ -14,7 +14,27 @@ from spikeising.support.arrays import Floats
 
 
 def plot_heldout_gain(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """How much better than uncoupled units the other half's network predicts each block."""
+    """Draw how much better than uncoupled units the other half's network predicts each block.
+
+    Real edges lift most bars above zero. The gain is in bits per spike.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_heldout_gain(result).get_ylabel()
+    'Gain (bits per spike)'
+    """
     table, ax = heldout_gain_numbers(result), axes(ax)
     ax.use_sticky_edges = False
     mean, middle = result.held_out.gain, (len(table) + 1) / 2
@@ -33,13 +53,34 @@ def plot_heldout_gain(result: Analysis, *, ax: Axes | None = None) -> Axes:
 
 
 def heldout_gain_numbers(result: Analysis) -> pd.DataFrame:
+    """The bars of `plot_heldout_gain`: each block's gain in bits, its spikes, and their ratio."""
     bits, spikes = result.held_out.block_gains, result.held_out.block_spikes
     table = pd.DataFrame({"block": np.arange(len(bits)) + 1, "gain_bits": bits, "spikes": spikes})
     return table.assign(gain_bits_per_spike=bits / np.where(spikes > 0, spikes, np.nan))
 
 
 def plot_halves(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """Each pair's estimate in one half of the recording against that in the other."""
+    """Draw each pair's estimate in one half of the recording against that in the other.
+
+    Stable couplings lie on the diagonal. The colour says in how many halves the pair is an edge.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_halves(result).get_xlabel()
+    'Coupling J, first half'
+    """
     ax = axes(ax)
     (first, second), found = result.held_out.estimates, result.held_out.edges.sum(axis=0)
     for count, (label, colour) in enumerate(
@@ -53,6 +94,7 @@ def plot_halves(result: Analysis, *, ax: Axes | None = None) -> Axes:
 
 
 def halves_numbers(result: Analysis) -> pd.DataFrame:
+    """The dots of `plot_halves`: each pair's estimate in each half, and whether it is an edge."""
     estimates, edges = result.held_out.estimates, result.held_out.edges
     return _named_pairs(result, result.settings.directed).assign(
         first_half=estimates[0],
@@ -63,29 +105,89 @@ def halves_numbers(result: Analysis) -> pd.DataFrame:
 
 
 def plot_heldout_lagged(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """Correlations across one bin, as predicted for held-out time and as recorded."""
+    """Draw the correlations across one bin, as predicted for held-out time and as recorded.
+
+    Each ordered pair has a dot for the network, and one for uncoupled units with the same drive.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_heldout_lagged(result).get_ylabel()
+    'Lagged correlation, predicted'
+    """
     ax = _against_data(result.held_out.lagged, ax)
     ax.set(xlabel="Lagged correlation, recorded", ylabel="Lagged correlation, predicted")
     return ax
 
 
 def heldout_lagged_numbers(result: Analysis) -> pd.DataFrame:
+    """The dots of `plot_heldout_lagged`, with a row for each ordered pair."""
     return _named_pairs(result, directed=True).assign(**_columns(result.held_out.lagged))
 
 
 def plot_simulated_lagged(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """Correlations across one bin, in a simulation and as recorded."""
+    """Draw the correlations across one bin, in a simulation of the model and as recorded.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_simulated_lagged(result).get_ylabel()
+    'Lagged correlation, simulated'
+    """
     ax = _against_data(result.simulated.lagged, ax)
     ax.set(xlabel="Lagged correlation, recorded", ylabel="Lagged correlation, simulated")
     return ax
 
 
 def simulated_lagged_numbers(result: Analysis) -> pd.DataFrame:
+    """The dots of `plot_simulated_lagged`, with a row for each ordered pair."""
     return _named_pairs(result, directed=True).assign(**_columns(result.simulated.lagged))
 
 
 def plot_simulated_rates(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """Each unit's share of active bins, in a simulation and as recorded."""
+    """Draw each unit's share of active bins, in a simulation of the model and as recorded.
+
+    Dots far above the diagonal mean that the model's activity runs away.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_simulated_rates(result).get_ylabel()
+    'Share of active bins, simulated'
+    """
     ax = _against_data(result.simulated.rates, ax)
     span = 0, 1.04 * ax.get_xlim()[1]
     ax.set(xlim=span, ylim=span)
@@ -94,11 +196,32 @@ def plot_simulated_rates(result: Analysis, *, ax: Axes | None = None) -> Axes:
 
 
 def simulated_rates_numbers(result: Analysis) -> pd.DataFrame:
+    """The dots of `plot_simulated_rates`, with a row for each unit."""
     return pd.DataFrame({"unit": result.names, **_columns(result.simulated.rates)})
 
 
 def plot_simulated_n_active(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """How many units are active at once, in a simulation and as recorded."""
+    """Draw how many units are active at once, in a simulation of the model and as recorded.
+
+    A recorded tail above both lines is synchrony that neither model produces.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_simulated_n_active(result).get_xlabel()
+    'Units active in a bin'
+    """
     table, ax = simulated_n_active_numbers(result), axes(ax)
     shares = table.set_index("n_active").replace(0, np.nan)
     ax.plot(shares.uncoupled, color=BASELINE, label="Uncoupled")
@@ -113,6 +236,7 @@ def plot_simulated_n_active(result: Analysis, *, ax: Axes | None = None) -> Axes
 
 
 def simulated_n_active_numbers(result: Analysis) -> pd.DataFrame:
+    """The curves of `plot_simulated_n_active`: the share of bins with each number active."""
     return pd.DataFrame(_columns(result.simulated.n_active)).reset_index(names="n_active")
 
 

@@ -9,7 +9,28 @@ from spikeising.plots.style import ACCENT, BASELINE, INK, axes, literal
 
 
 def plot_differences(comparison: pd.DataFrame, most: int = 15, *, ax: Axes | None = None) -> Axes:
-    """The `most` certain differences in a table from `compare`, with their 95% intervals."""
+    """Draw the most certain differences between two conditions, with their 95% intervals.
+
+    Parameters
+    ----------
+    comparison : pandas.DataFrame
+        The table that `compare` returns.
+    most : int
+        The number of pairs shown, which are those with the smallest `p`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from spikeising import compare
+    >>> len(plot_differences(compare(early, late), most=5).get_yticks())
+    5
+    """
     table, ax = comparison.nsmallest(most, "p").sort_values("difference"), axes(ax)
     rows, changed = np.arange(len(table)), table.changed.to_numpy()
     for chosen, colour, label in (

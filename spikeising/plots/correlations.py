@@ -22,9 +22,28 @@ PANELS = {
 
 
 def plot_correlations(result: Analysis, panel: str = "recorded", *, ax: Axes | None = None) -> Axes:
-    """One `panel`: "same_bin", "recorded", "model" or "difference".
+    """Draw one of the four correlation matrices of the paper's Figure 3.
 
-    The last three share a colour scale. The diagonal is left blank, or it would set that scale.
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    panel : {"recorded", "model", "difference", "same_bin"}
+        The correlations across one bin as recorded, as the model predicts them, or the second less
+        the first; or those recorded within a bin. The first three share a colour scale. The
+        diagonal is left blank, or it would set that scale.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_correlations(result, "model").get_xlabel()
+    'Unit, next bin'
     """
     if panel not in PANELS:
         raise InputError(f"There is no panel {panel!r}. Choose from {', '.join(PANELS)}.")
@@ -40,6 +59,7 @@ def plot_correlations(result: Analysis, panel: str = "recorded", *, ax: Axes | N
 
 
 def correlations_numbers(result: Analysis) -> pd.DataFrame:
+    """The cells of `plot_correlations`: a row for each ordered pair, a column for each panel."""
     names = np.array(result.names, dtype=object)
     table = pd.DataFrame({"unit_a": names.repeat(len(names)), "unit_b": np.tile(names, len(names))})
     return table.assign(**{panel: _matrix(result, panel).ravel() for panel in PANELS})

@@ -25,7 +25,29 @@ def length_unit(source: Source) -> str:
 
 
 def plot_network(result: Analysis, *, positions: bool = True, ax: Axes | None = None) -> Axes:
-    """The edges, between the units' `positions` if there are any, or on a ring by cluster."""
+    """Draw the edges, red if positive and blue if negative. Units without any are hollow.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    positions : bool
+        Whether to draw the units where they lie, if the input says so. Otherwise they are on a
+        ring, with those that share neighbours side by side.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> ax = plot_network(result, positions=False)
+    >>> len(ax.texts) == len(result.names)
+    True
+    """
     weights = result.model.directed
     return graph(
         weights,
@@ -39,15 +61,35 @@ def plot_network(result: Analysis, *, positions: bool = True, ax: Axes | None = 
 
 
 def network_numbers(result: Analysis) -> pd.DataFrame:
+    """The edges of `plot_network`, with their refitted couplings."""
     return tables.edges(result)[["unit_a", "unit_b", "refitted"]]
 
 
 def plot_matrix(
     result: Analysis, *, clustered: bool = True, limit: float | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The refitted couplings, ordered by cluster or as in the input. Rows receive.
+    """Draw the refitted couplings as a matrix, in which a row holds a unit's inputs.
 
-    `limit` is the end of the colour scale, for matrices that are to be compared.
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    clustered : bool
+        Whether units that share neighbours are put side by side, or kept in the input's order.
+    limit : float, optional
+        The end of the colour scale, for matrices that are to be compared.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_matrix(result, clustered=False, limit=0.5).images[0].get_clim()
+    (-0.5, 0.5)
     """
     table = _matrix(result, clustered)
     ax = basic.matrix(table.to_numpy(), list(table.index), label=_REFITTED, limit=limit, ax=ax)
@@ -59,6 +101,7 @@ def plot_matrix(
 
 
 def matrix_numbers(result: Analysis) -> pd.DataFrame:
+    """The cells of `plot_matrix`, in its order, with the rows' names under `unit`."""
     return _matrix(result, clustered=True).reset_index(names="unit", allow_duplicates=True)
 
 
@@ -69,7 +112,25 @@ def _matrix(result: Analysis, clustered: bool) -> pd.DataFrame:
 
 
 def plot_histogram(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """The estimates before any threshold, with the edges and the threshold marked."""
+    """Draw a histogram of the estimates before any threshold, with the edges marked.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> plot_histogram(result).get_ylabel()
+    'Pairs'
+    """
     table, selection = histogram_numbers(result), result.network.selection
     counts = {"Edges": table.edges.to_numpy(), "Other pairs": table.other_pairs.to_numpy()}
     borders = np.append(table.low, table.high.iloc[-1])
@@ -86,6 +147,7 @@ def plot_histogram(result: Analysis, *, ax: Axes | None = None) -> Axes:
 
 
 def histogram_numbers(result: Analysis) -> pd.DataFrame:
+    """The bars of `plot_histogram`: the `edges` and `other_pairs` from `low` to `high`."""
     coupling, edge = result.network.evidence.coupling, result.network.selection.edges
     reach = 1.05 * np.abs(coupling).max() or 0.1
     borders = np.linspace(-reach, reach, _HISTOGRAM_BINS + 1)
@@ -96,7 +158,27 @@ def histogram_numbers(result: Analysis) -> pd.DataFrame:
 
 
 def plot_distance(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """The share of pairs that are edges, by the distance between their units."""
+    """Draw the share of pairs that are edges, by the distance between their units.
+
+    Each point is about a tenth of the pairs.
+
+    Parameters
+    ----------
+    result : Result
+        A fit, from `fit` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    InputError
+        If the input gave no positions.
+    """
     table, ax = distance_numbers(result), axes(ax)
     for sign, colour in (("positive", POSITIVE), ("negative", NEGATIVE)):
         share = 100 * table[sign] / table.pairs
@@ -110,6 +192,7 @@ def plot_distance(result: Analysis, *, ax: Axes | None = None) -> Axes:
 
 
 def distance_numbers(result: Analysis) -> pd.DataFrame:
+    """The points of `plot_distance`: mean `distance`, and the `pairs` and edges of each sign."""
     if result.positions is None:
         raise InputError(
             f"{result.binned.source.name} gives no positions, so there are no distances to plot. "

@@ -52,7 +52,30 @@ def graph(
     length_unit: str = "file's units",
     ax: Axes | None = None,
 ) -> Axes:
-    """The non-zero `weights`, whose row i holds the inputs to unit i, as curves between units."""
+    """Draw the weights that are not zero as curves between units: at most the 1,000 strongest.
+
+    Parameters
+    ----------
+    weights : ndarray, (units, units)
+        Row i holds the inputs to unit i.
+    names : sequence of str
+        The units' names.
+    layout : Layout, optional
+        The units' places. By default, a ring.
+    directed : bool
+        Whether to draw both directions, with arrows to the unit that is affected.
+    label : str
+        The label of the colour bar.
+    length_unit : str
+        The unit of the positions, for the labels of the axes.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     ax, layout = axes(ax, (6.5, 5.5)), layout or Layout.of(weights)
     _draw_edges(ax, weights, layout, directed, label)
     linked = np.abs(weights).sum(axis=0) + np.abs(weights).sum(axis=1) > 0

@@ -43,6 +43,7 @@ class Layout:
 
     @property
     def spatial(self) -> bool:
+        """Whether the units are at their positions in the tissue."""
         return bool(self.axes)
 
     @classmethod

@@ -50,7 +50,20 @@ _JOURNAL: dict[str, Any] = {
 
 
 def journal_style() -> AbstractContextManager[None]:
-    """The style of exported figures, for figures that are made and saved inside the `with`."""
+    """The style of exported figures: 7 pt type, thin lines, and text that stays editable.
+
+    Returns
+    -------
+    context manager
+        It applies to figures that are made and saved inside the `with`.
+
+    Examples
+    --------
+    >>> import matplotlib
+    >>> with journal_style():
+    ...     matplotlib.rcParams["font.size"]
+    7.0
+    """
     return style.context(["default", _JOURNAL])
 
 

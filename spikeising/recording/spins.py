@@ -95,10 +95,12 @@ class Spins:
 
     @property
     def n_units(self) -> int:
+        """The number of units."""
         return self.activity.shape[1]
 
     @cached_property
     def by_unit(self) -> sparse.csc_array:
+        """`activity`, stored so that a unit's column is quick to reach."""
         return self.activity.tocsc()
 
     def of_units(self, units: Ints) -> np.ndarray:
@@ -110,6 +112,7 @@ class Spins:
         return self.activity[bins].toarray().astype(np.int8) * 2 - 1
 
     def select(self, units: Ints) -> "Spins":
+        """The spins of these units alone, in the same bins."""
         return replace(self, activity=self.by_unit[:, units].tocsr())
 
 
