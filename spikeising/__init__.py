@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from spikeising.support.errors import InputError as InputError
     from spikeising.support.progress import show_progress as show_progress
     from spikeising.synapses import find_synapses as find_synapses
-    from spikeising.workflows.batch import fit_batch as fit_batch
+    from spikeising.workflows.batch.running import fit_batch as fit_batch
     from spikeising.workflows.fit import fit as fit
     from spikeising.workflows.result import Result as Result
     from spikeising.workflows.saved import load_result as load_result
@@ -28,7 +28,7 @@ _HOMES = {
     "compare": "conditions",
     "find_synapses": "synapses",
     "fit": "workflows.fit",
-    "fit_batch": "workflows.batch",
+    "fit_batch": "workflows.batch.running",
     "fit_equilibrium": "estimators",
     "fit_samples": "estimators",
     "fit_spins": "estimators",

@@ -32,9 +32,9 @@ def batch(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Fit many recordings, wells or bin widths, and compare them. Run it again to resume."""
-    from spikeising.support.parallel import open_executor
+    from spikeising.support.executors import open_executor
     from spikeising.support.progress import show_progress
-    from spikeising.workflows.batch import fit_batch
+    from spikeising.workflows.batch.running import fit_batch
 
     with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
         table = fit_batch(

@@ -29,8 +29,9 @@ def export(
 ) -> None:
     """Write a saved result's tables, report and figures again, with the numbers behind them."""
     from spikeising.output import wording
-    from spikeising.support.output import require_formats, require_writable, staged
+    from spikeising.support.output import require_formats
     from spikeising.support.progress import show_progress, step
+    from spikeising.support.staging import RESULT_FILES, require_room, require_writable, staged
     from spikeising.workflows.saved import load_result
 
     threshold = model.get("threshold")
@@ -40,17 +41,21 @@ def export(
     result, folder = load_result(file), output or file.parent
     in_place = (folder / "result.h5").resolve() == file.resolve()
     anew = threshold is not None and _is_new(threshold, result, file)
+    inputs, names = result.inputs(folder), [*RESULT_FILES, "matrices.mat"]
     if not in_place:
-        require_writable(folder, overwrite)
+        require_writable(folder, overwrite, inputs, names)
     elif anew and not overwrite:
         raise InputError(
             f"A new threshold would replace the result in {folder}. Choose another folder with -o, "
             "or allow it with --overwrite."
         )
+    else:
+        require_room(folder, overwrite, inputs, [name for name in names if name != "result.h5"])
     with show_progress():
         if anew:
             result = result.with_threshold(threshold, threads)
-        with step("Writing the figures and the report"), staged(folder) as stage:
+        writing = staged(folder, overwrite, inputs, of_result=True)
+        with step("Writing the figures and the report"), writing as stage:
             result.write(stage, suffixes)
             result.write_numbers(stage)
             if in_place and not anew:

@@ -25,13 +25,15 @@ def fit(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find which units are coupled, check the network, and write tables, figures and a report."""
-    from spikeising.support.output import default_folder, require_writable
+    from spikeising.support.inputs import Inputs
+    from spikeising.support.output import default_folder
+    from spikeising.support.staging import require_writable
 
     folder = output or default_folder(recording)
-    require_writable(folder, overwrite, recording)
+    require_writable(folder, overwrite, Inputs.of(recording, options=reading | model))
 
     from spikeising.output import wording
-    from spikeising.support.parallel import open_executor
+    from spikeising.support.executors import open_executor
     from spikeising.support.progress import show_progress, step
     from spikeising.workflows.fit import fit as fit_recording
 

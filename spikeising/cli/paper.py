@@ -76,7 +76,7 @@ class Search:
 
     def run(self, experiment: Callable[..., Any], points: Sequence[Any]) -> None:
         """Run or resume an experiment's searches, and print its two tables."""
-        from spikeising.support.parallel import open_executor
+        from spikeising.support.executors import open_executor
         from spikeising.support.progress import show_progress
 
         protocol = self.protocol()
@@ -187,14 +187,15 @@ def retina(
 ) -> None:
     """Figures 2, 3, S3 and S4: the paper's neural analysis, next to the default one."""
     from spikeising.paper.retina import CAVEAT, analyse
-    from spikeising.paper.retina_figures import write
-    from spikeising.support.output import require_writable
+    from spikeising.paper.retina_figures import FILES, write
+    from spikeising.support.inputs import Inputs
     from spikeising.support.progress import show_progress
+    from spikeising.support.staging import require_writable
 
-    require_writable(output, overwrite, recording)
+    require_writable(output, overwrite, Inputs.of(recording, options=reading), FILES)
     with show_progress():
         analyses = analyse(recording, cells, seed=seed, threads=threads, **reading)
-        write(analyses, output)
+        write(analyses, output, overwrite)
     _show(analyses.comparison)
     typer.echo(f"{CAVEAT}\nWrote {output}", err=True)
 

@@ -42,12 +42,15 @@ def simulate(
     import numpy as np
 
     from spikeising.model.planted import planted_model
-    from spikeising.support.output import staged
+    from spikeising.support.inputs import Inputs
+    from spikeising.support.staging import require_room, staged
     from spikeising.workflows.simulate import simulate_spins, truth_path, write_simulation
 
-    for path in (output, truth_path(output)):
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} exists. Choose another name with -o, or use --overwrite.")
+    if output.resolve().is_dir():
+        raise InputError(f"{output} is a folder. Give -o the name of a file, such as planted.h5.")
+    read = Inputs.of(result / "result.h5" if result and result.is_dir() else result)
+    files = [output.name, truth_path(output).name]
+    require_room(output.parent, overwrite, read, files, tracked=False)
     rng = np.random.default_rng(seed)
     if result is None:
         width = measures.duration(bin_size, "--bin")
@@ -62,14 +65,13 @@ def simulate(
         saved = load_result(result)
         if not isinstance(saved, Result):
             raise InputError(f"{result} has no model to simulate. Give a result of spikeising fit.")
-        if output.resolve() in (result.resolve(), (result / "result.h5").resolve()):
-            raise InputError(f"{output} is the saved result itself. Choose another name with -o.")
+        read |= Inputs(checksum=saved.source.checksum)
         model, names, positions = saved.model, saved.names, saved.positions
         width = saved.settings.bin_size
 
     n_bins = round(measures.duration(duration, "--duration") / width)
     spins = simulate_spins(model, n_bins, rng, updates, inputs)
-    with staged(output.parent, of_result=False) as stage:
+    with staged(output.parent, overwrite, read, tracked=False) as stage:
         n_true = write_simulation(stage / output.name, spins, model, names, positions, width, rng)
     print_rows(
         [

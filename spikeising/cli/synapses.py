@@ -21,10 +21,13 @@ def synapses(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find directed millisecond couplings, and draw the correlogram of each."""
-    from spikeising.support.output import default_folder, require_writable
+    from spikeising.support.inputs import Inputs
+    from spikeising.support.output import default_folder
+    from spikeising.support.staging import RESULT_FILES, require_writable
 
     folder = output or default_folder(recording, "synapses")
-    require_writable(folder, overwrite, recording)
+    inputs = Inputs.of(recording, options=reading)
+    require_writable(folder, overwrite, inputs, [*RESULT_FILES, "correlograms.csv"])
 
     from spikeising.support.progress import show_progress, step
     from spikeising.synapses import find_synapses, wording

@@ -23,6 +23,7 @@ from spikeising.io.units import selection
 from spikeising.recording.spikes import Recording, Units
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
+from spikeising.support.inputs import Inputs
 from spikeising.support.phrases import counted, listing
 
 if TYPE_CHECKING:
@@ -69,7 +70,9 @@ def read_recording(source: Any, *, bin_size: float | None = None, **options: Any
         contents = read_contents(source, chosen, bin_size)
         binned.require_multiple(contents, bin_size)
         _require_one_network(select(contents, chosen))
-        return to_recording(contents, chosen)
+        recording = to_recording(contents, chosen)
+    paths = Inputs.of(source, *contents.files, options=options).paths
+    return replace(recording, source=replace(recording.source, paths=paths))
 
 
 def list_groups(source: Any, *, bin_size: float | None = None, **options: Any) -> list[str]:

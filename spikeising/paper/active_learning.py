@@ -13,7 +13,7 @@ from spikeising.paper.penalties import paper_penalty
 from spikeising.paper.search import Point, Protocol
 from spikeising.paper.sweep import sweep
 from spikeising.support.errors import InputError
-from spikeising.support.output import staged
+from spikeising.support.staging import staged
 
 FULL = (1.5, 1.8, 2.1, 2.4, 2.7), 3
 QUICK = (1.0, 1.5), 1
@@ -84,7 +84,7 @@ def run(
     table = sweep(points, protocol, executor, folder / "active_learning.csv", overwrite)
     summary = savings(table)
     chart = m_star_chart("active_learning", "Active learning", table, "beta")
-    with staged(folder) as new:
+    with staged(folder, overwrite) as new:
         write(new, {"savings": summary}, [chart])
     return table, summary
 

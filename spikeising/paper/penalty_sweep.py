@@ -12,7 +12,7 @@ from spikeising.paper.penalties import paper_penalty
 from spikeising.paper.search import Point, Protocol, estimators_of
 from spikeising.paper.sweep import sweep
 from spikeising.support.errors import InputError
-from spikeising.support.output import staged
+from spikeising.support.staging import staged
 
 REGIMES = ("T", "M")
 TOPOLOGIES = ("lattice-ferro", "lattice-glass", "regular-ferro", "regular-glass")
@@ -90,7 +90,7 @@ def run(
     table = sweep(points, protocol, executor, folder / "penalty_sweep.csv", overwrite)
     summary = best_penalties(table, [point.graph for point in points])
     chart = m_star_chart("penalty_sweep", "Choice of penalty", table, "c")
-    with staged(folder) as new:
+    with staged(folder, overwrite) as new:
         write(new, {"best_penalties": summary}, [chart])
     return table, summary
 

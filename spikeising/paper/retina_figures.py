@@ -14,16 +14,23 @@ from spikeising.plots.charts import Chart
 from spikeising.plots.style import ACCENT, DOUBLE_COLUMN, INK, MUTED, NEGATIVE
 from spikeising.recording.moments import correlations
 from spikeising.support.arrays import Floats
-from spikeising.support.output import staged
+from spikeising.support.staging import RESULT_FILES, staged
 from spikeising.workflows.result import Result
 
 _RASTER_BINS = 250
 
+FILES = (
+    "comparison.csv",
+    "couplings.csv",
+    *(f"{fit}/{name}" for fit in ("as_published", "default") for name in RESULT_FILES),
+)
+"""What `write` writes, apart from figures."""
 
-def write(analyses: Analyses, folder: Path) -> None:
+
+def write(analyses: Analyses, folder: Path, overwrite: bool = False) -> None:
     """The tables and figures, and each analysis as `spikeising fit` would write it."""
     tables = {"comparison": analyses.comparison, "couplings": analyses.couplings}
-    with staged(folder) as new:
+    with staged(folder, overwrite, analyses.default.inputs(folder)) as new:
         figures.write(new, tables, charts(analyses))
         analyses.published.write(new / "as_published")
         analyses.default.write(new / "default")

@@ -14,7 +14,7 @@ from spikeising.paper.penalties import paper_penalty
 from spikeising.paper.search import Point, Protocol, estimators_of
 from spikeising.paper.sweep import sweep
 from spikeising.support.errors import InputError
-from spikeising.support.output import staged
+from spikeising.support.staging import staged
 
 REGIMES = ("T", "M", "iid")
 QUICK_TOPOLOGIES = ("lattice-ferro", "regular-ferro")
@@ -115,7 +115,7 @@ def run(
     summary = exponents(table, [point.graph for point in points])
     quoted = table.merge(summary, how="left")
     chart = m_star_chart("sample_complexity", "Sample complexity", quoted, "beta")
-    with staged(folder) as new:
+    with staged(folder, overwrite) as new:
         write(new, {"exponents": summary}, [chart])
     return table, summary
 

@@ -11,8 +11,9 @@ import pandas as pd
 
 from spikeising.paper.search import Point, Protocol, find_m_star
 from spikeising.support.errors import InputError
-from spikeising.support.output import require_writable, staged, write_csv
+from spikeising.support.output import write_csv
 from spikeising.support.progress import step
+from spikeising.support.staging import require_writable, staged
 
 JOURNAL = "sweep.json"
 
@@ -43,8 +44,10 @@ def sweep(
     def save() -> pd.DataFrame:
         table = pd.DataFrame([points[k].row for k in sorted(found)], columns=list(points[0].row))
         table["m_star"] = pd.array([found[k] for k in sorted(found)], dtype="Int64")
-        with staged(path.parent) as new:
+        with staged(path.parent, overwrite) as new:
             write_csv(table, new / path.name)
+        # Any journal that is there has been read as this sweep's.
+        with staged(path.parent, overwrite=True) as new:
             journal = {"settings": settings, "found": sorted(found.items())}
             (new / JOURNAL).write_text(json.dumps(journal))
         return table
@@ -68,7 +71,7 @@ def _finished(folder: Path, settings: dict[str, Any], overwrite: bool) -> dict[i
     """The results that an earlier run of the same sweep left in `folder`."""
     path = folder / JOURNAL
     if overwrite or not path.is_file():
-        require_writable(folder, overwrite)
+        require_writable(folder, overwrite, names=[JOURNAL, settings["table"]])
         return {}
     remedy = "Choose another folder with -o, or start again with --overwrite."
     try:

@@ -1,6 +1,7 @@
 """A recording past the reader: integer spike times and the spans in which they count."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +21,8 @@ class Source:
     """Where a recording came from, and what its reader assumed or left out.
 
     `labels` holds what the input says of the whole recording, as text: its genotype, its age, or
-    its well's treatment.
+    its well's treatment. `paths` are the files and folders that were read, so that nothing is
+    written over them; they are not saved with a result.
     """
 
     name: str = "spike trains"
@@ -28,6 +30,7 @@ class Source:
     checksum: str = ""
     notes: tuple[str, ...] = ()
     labels: dict[str, str] = field(default_factory=dict)
+    paths: tuple[Path, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import networkx as nx
 import numpy as np
@@ -13,10 +13,14 @@ import pandas as pd
 
 from spikeising.output.interchange import write_graphml, write_mat
 from spikeising.output.pairs import EDGE, PairTable
-from spikeising.output.saved.file import write_file
+from spikeising.output.saved.file import is_result, write_file
 from spikeising.output.saved.parts import Parts, Reader
+from spikeising.recording.spikes import Source
 from spikeising.support.errors import InputError
-from spikeising.support.output import staged, write_csv
+from spikeising.support.inputs import NO_INPUTS, Inputs
+from spikeising.support.output import write_csv
+from spikeising.support.ownership import RESULT
+from spikeising.support.staging import require_room, staged
 
 
 class ResultFolder(ABC):
@@ -24,6 +28,13 @@ class ResultFolder(ABC):
     alone does not load matplotlib."""
 
     KIND: ClassVar[str]
+    _opened_from: Path | None = None
+
+    if TYPE_CHECKING:
+
+        @property
+        def source(self) -> Source:
+            """Where the recording came from. It is a field or a property of every result."""
 
     @cached_property
     def pair_table(self) -> PairTable:
@@ -91,35 +102,73 @@ class ResultFolder(ABC):
     def _from_parts(cls, saved: Reader) -> Self:
         """The result whose `_parts` were saved."""
 
+    def inputs(self, folder: Path) -> Inputs:
+        """The files that this result was made from, which writing it to `folder` must spare."""
+        paths, saved = self.source.paths, self._opened_from
+        # A saved result may give way to a result, as when it gets a new threshold.
+        if saved is not None and saved.resolve() != (folder / RESULT).resolve():
+            paths += (saved,)
+        return Inputs(paths, self.source.checksum)
+
     def save(self, path: str | Path, overwrite: bool = False) -> None:
-        """Write `result.h5`, which `load_result` opens."""
+        """Write the result alone, as one HDF5 file that `load_result` opens.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file, usually named `result.h5`.
+        overwrite : bool, default False
+            Replace a file of that name, unless it is an input.
+        """
         path = Path(path)
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} exists. Choose another name, or pass overwrite=True.")
-        with staged(path.parent, of_result=False) as stage:
+        if path.resolve().is_dir():
+            raise InputError(f"{path} is a folder. Name a file, or use `write`.", [path])
+        inputs = NO_INPUTS if is_result(path) else self.inputs(path.parent)
+        with staged(path.parent, overwrite, inputs, tracked=False) as stage:
             write_file(self._parts(), self.KIND, stage / path.name)
 
     def write(
         self, folder: str | Path, formats: Sequence[str] = ("png",), overwrite: bool = False
     ) -> None:
-        """Write all that the command writes into `folder`, with figures in these `formats`."""
+        """Write all that the command writes: `result.h5`, tables, graph, figures and report.
+
+        If it fails or is interrupted, the folder is left as it was.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is made if need be. Files of other names in it are kept.
+        formats : list of {"png", "pdf", "svg"}, default ("png",)
+            The figures' formats.
+        overwrite : bool, default False
+            Replace an earlier result, and other files that are in the way. Inputs never are.
+        """
         from spikeising.plots.charts import save_charts
 
-        if Path(folder, "result.h5").exists() and not overwrite:
-            raise InputError(f"{folder} holds a result. Choose another, or pass overwrite=True.")
-        with staged(Path(folder)) as stage:
+        folder = Path(folder)
+        require_room(folder, overwrite, inputs := self.inputs(folder))
+        with staged(folder, overwrite, inputs) as stage:
             pictures = save_charts(self._charts(), stage / "figures", formats)
             self._write_report(stage, pictures, formats)
-            self.save(stage / "result.h5")
+            write_file(self._parts(), self.KIND, stage / RESULT)
             write_csv(self.pairs, stage / "pairs.csv")
             write_csv(self.units, stage / "units.csv")
             (stage / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n")
             write_graphml(self.to_networkx(), stage / "network.graphml")
 
-    def write_numbers(self, folder: str | Path) -> None:
-        """Write the numbers behind each figure as `figures/<name>.csv`, and `matrices.mat`."""
+    def write_numbers(self, folder: str | Path, overwrite: bool = False) -> None:
+        """Write the numbers behind each figure as `figures/<name>.csv`, and `matrices.mat`.
+
+        Parameters
+        ----------
+        folder : str or Path
+            Usually the one that `write` wrote to.
+        overwrite : bool, default False
+            Replace files of these names that spikeising did not write. Inputs never are.
+        """
         from spikeising.plots.charts import save_numbers
 
-        with staged(Path(folder)) as stage:
+        folder = Path(folder)
+        with staged(folder, overwrite, self.inputs(folder), of_result=True) as stage:
             save_numbers(self._charts(), stage / "figures")
             write_mat(self._matrices(), stage / "matrices.mat")

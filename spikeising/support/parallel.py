@@ -1,10 +1,9 @@
-"""Threads over units, and executors over whole jobs."""
+"""Threads over units. `executors` has processes and clusters, for whole jobs."""
 
-import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
@@ -67,42 +66,3 @@ def thread_map(
             cancelled.set()
             pool.shutdown(cancel_futures=True)
     return outcomes
-
-
-@contextmanager
-def open_executor(scheduler: str | None = None, workers: int | None = None) -> Iterator[Executor]:
-    """Local processes, or the workers of the Dask scheduler at the address `scheduler`."""
-    if scheduler is not None:
-        with _dask_executor(scheduler) as executor:
-            yield executor
-        return
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(
-        count_cores(workers), mp_context=multiprocessing.get_context("spawn")
-    ) as pool:
-        try:
-            yield pool
-        except BaseException:
-            # Leaving the pool would otherwise wait for every job that was submitted.
-            for child in set(multiprocessing.active_children()) - others:
-                child.terminate()
-            raise
-
-
-@contextmanager
-def _dask_executor(scheduler: str) -> Iterator[Executor]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            "--scheduler needs Dask. Install spikeising with its 'cluster' extra."
-        ) from None
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {scheduler} ({error}). Check the address that "
-            "`dask scheduler` printed."
-        ) from None
-    with client:
-        yield client.get_executor(pure=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 import neo
@@ -14,6 +15,7 @@ from spikeising.io import read_recording
 from spikeising.io.options import ReadOptions
 from spikeising.support import measures
 from spikeising.support.errors import InputError, keeping_verbatim
+from spikeising.support.inputs import Inputs
 from spikeising.support.options import declared, documented, sort_keywords
 from spikeising.support.progress import step
 from spikeising.workflows.result import Result
@@ -87,6 +89,10 @@ def prepare(
     signals = {name: _times_and_values(name, signal) for name, signal in (covariates or {}).items()}
     with step("Reading and binning"), keeping_verbatim(source, *reading.values()):
         recording = read_recording(source, bin_size=stated_bin, **reading)
+        # The model's options may name files too.
+        named = Inputs.of(options={**model, "covariates": covariates}).paths
+        origin = replace(recording.source, paths=(*recording.source.paths, *named))
+        recording = replace(recording, source=origin)
         return bin_recording(recording, settings, signals), settings
 
 

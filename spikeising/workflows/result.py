@@ -12,6 +12,7 @@ from spikeising.output import tables, wording
 from spikeising.output.pairs import PairTable
 from spikeising.output.saved.fit import read_fit, write_fit
 from spikeising.output.saved.parts import Parts, Reader
+from spikeising.recording.spikes import Source
 from spikeising.recording.transitions import single_flips
 from spikeising.report.folder import ResultFolder
 
@@ -53,6 +54,30 @@ class Result(Analysis, ResultFolder):
         `after` its new spin; both are (samples,).
         """
         return single_flips(self.binned.data.spins, self.binned.data.rows)
+
+    @property
+    def source(self) -> Source:
+        """Where the recording came from: its `name`, `format`, `checksum` and reader's `notes`."""
+        return self.binned.source
+
+    def with_threshold(self, threshold: str | float, threads: int | None = None) -> Self:
+        """Choose the edges again from the same estimates, and redo the refit and the checks.
+
+        Parameters
+        ----------
+        threshold : {"auto", "fdr", "gap"} or float
+            The rule, as for `fit`, or the least size of coupling that makes an edge.
+        threads : int, optional
+            The cores to use; by default all.
+
+        Returns
+        -------
+        Result
+            A new result. This one is unchanged, and the recording is not read again.
+        """
+        result = super().with_threshold(threshold, threads)
+        result._opened_from = self._opened_from
+        return result
 
     def _pair_table(self) -> PairTable:
         return tables.pair_table(self)

@@ -27,4 +27,6 @@ def load_result(path: str | Path) -> Any:
         If the file is missing, damaged, inconsistent, or from a later release.
     """
     path = Path(path) / "result.h5" if Path(path).is_dir() else Path(path)
-    return read_file(path, {kind.KIND: kind._from_parts for kind in (Result, SynapseResult)})
+    result = read_file(path, {kind.KIND: kind._from_parts for kind in (Result, SynapseResult)})
+    result._opened_from = path.absolute()
+    return result

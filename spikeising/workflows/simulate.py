@@ -38,6 +38,7 @@ def simulate_spins(
 
 
 def truth_path(recording: Path) -> Path:
+    """Where the true edges of a simulated recording go."""
     return recording.with_name(f"{recording.stem}_truth.csv")
 
 

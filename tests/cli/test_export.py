@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 
 import spikeising as si
 from spikeising.cli import app
-from spikeising.support.output import staged
+from spikeising.support.ownership import CHECKSUMS
+from spikeising.support.staging import staged
 
 SAMPLE = Path(__file__).parents[2] / "sample_data" / "recording.h5"
 USERS = {"notes.txt": b"mine", "figures/poster.pdf": b"mine too"}
@@ -76,9 +77,9 @@ def test_a_new_fit_removes_the_earlier_exports_and_nothing_else(folder):
     outside.write_text("mine")
     with (folder / "result-files.txt").open("a") as listing:
         listing.write(f"../outside.txt\n{outside}\n")
-    with staged(folder) as stage:
+    with staged(folder, overwrite=True) as stage:
         (stage / "result.h5").write_text("new")
-    assert set(contents(folder)) == {*USERS, "result.h5", "result-files.txt"}
+    assert set(contents(folder)) == {*USERS, "result.h5", "result-files.txt", CHECKSUMS}
     assert outside.exists()
 
 
@@ -99,7 +100,7 @@ def test_an_interrupt_keeps_everything(folder, monkeypatch):
         return rename(source, target)
 
     monkeypatch.setattr(Path, "rename", interrupted)
-    with pytest.raises(KeyboardInterrupt), staged(folder) as stage:
+    with pytest.raises(KeyboardInterrupt), staged(folder, overwrite=True) as stage:
         (stage / "result.h5").write_text("new")
     assert contents(folder) == before
 

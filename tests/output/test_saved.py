@@ -23,8 +23,9 @@ def assert_same(saved, original, path="result"):
     """Field by field, so that a field that no writer stores is noticed."""
     if dataclasses.is_dataclass(original):
         for field in dataclasses.fields(original):
-            name = field.name
-            assert_same(getattr(saved, name), getattr(original, name), f"{path}.{name}")
+            if field.compare:
+                name = field.name
+                assert_same(getattr(saved, name), getattr(original, name), f"{path}.{name}")
     elif isinstance(original, dict):
         assert_same(list(saved.items()), list(original.items()), path)
     elif isinstance(original, tuple | list):

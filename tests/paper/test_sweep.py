@@ -9,7 +9,7 @@ from spikeising.paper.graphs import Graph
 from spikeising.paper.search import Point, Protocol
 from spikeising.paper.sweep import sweep
 from spikeising.support.errors import InputError
-from spikeising.support.parallel import open_executor
+from spikeising.support.executors import open_executor
 
 SQUARE = Graph("square", ((0, 1), (1, 2), (2, 3), (0, 3)), weak=((0, 1),))
 POINTS = [Point(SQUARE, "T", "drple", 0.1, beta) for beta in (1.2, 1.4, 1.6)]

@@ -1,6 +1,8 @@
+import itertools
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,13 +10,17 @@ import pytest
 import spikeising as si
 from benchmarks import cases
 from spikeising.io import write_mea
-from spikeising.support.parallel import open_executor
+from spikeising.report.folder import ResultFolder
+from spikeising.support.executors import open_executor
+from spikeising.workflows.batch.items import Request, list_items
 
 SMALL = {"units": "u[0-7]", "stop": 200}
 
 
 @pytest.fixture
-def in_turn():
+def in_turn(monkeypatch):
+    """Runs the items in this process, and spares them their figures."""
+    monkeypatch.setattr(ResultFolder, "write", lambda self, folder: self.save(folder / "result.h5"))
     with ThreadPoolExecutor(1) as executor:
         yield executor
 
@@ -40,6 +46,62 @@ def test_each_well_is_an_item(tmp_path, in_turn):
     table = si.fit_batch([tmp_path / "plate.h5"], tmp_path / "out", executor=in_turn)
     assert table["group"].tolist() == ["A1", "B2", "C3"]
     assert table["status"].tolist() == ["fitted", "failed", "failed"]
+
+
+def test_resuming_refuses_the_result_of_other_data(tmp_path, in_turn):
+    rng, file, clock = np.random.default_rng(0), tmp_path / "two.h5", np.arange(61.0)
+    with h5py.File(file, "w") as sessions:
+        for session, unit in itertools.product(["day1", "day2"], range(3)):
+            sessions[f"{session}/unit{unit}"] = np.sort([0, *rng.uniform(0, 60, 400), 60])
+
+    def status(dataset="day1", speed=np.sin(clock)):  # noqa: B008
+        table = si.fit_batch(
+            [file],
+            tmp_path / "out",
+            reading={"dataset": f"{dataset}/unit*", "time_unit": "s", "start": 1, "stop": 59},
+            covariates=None if speed is None else {"speed": (clock, speed)},
+            executor=in_turn,
+        )
+        return table["status"][0], "other input" in table["error"][0]
+
+    assert status() == ("fitted", False)
+    assert si.load_result(tmp_path / "out" / "two_20ms").summary["covariates"] == ["speed"]
+    assert status() == ("skipped", False)
+    assert status("day2") == status(speed=np.cos(clock)) == status(speed=None) == ("failed", True)
+
+
+def test_no_two_items_share_a_folder(tmp_path):
+    requests = [
+        Request(tmp_path / name, {"group": group})
+        for name, group in [("p.csv", "A"), ("p_A.csv", None), ("p.csv", "a"), ("p.csv", "B")]
+    ]
+    names = [item.name for item in list_items(requests)]
+    assert len({name.lower() for name in names}) == 4 and names[3] == "p_B_20ms"
+    assert [item.name for item in list_items(requests[::-1])] == names[::-1]
+
+
+class Stopping(Executor):
+    """As Dask's when its scheduler dies: it cancels what it has, and takes no more."""
+
+    def __init__(self):
+        self.fates = iter(["done", "cancelled", "refused"])
+
+    def submit(self, work, *arguments):
+        job, fate = Future(), next(self.fates)
+        if fate == "refused":
+            raise RuntimeError("closed")
+        if fate == "done":
+            job.set_result(work(*arguments))
+        else:
+            job.cancel(), job.set_running_or_notify_cancel()
+        return job
+
+
+def test_a_cluster_that_stops_still_leaves_the_table(sample, tmp_path, in_turn):
+    si.fit_batch([sample], tmp_path, ["40ms", "20ms", "10ms"], reading=SMALL, executor=Stopping())
+    table = pd.read_csv(tmp_path / "comparison.csv")
+    assert table["status"].tolist() == ["fitted", "failed", "failed"]
+    assert "scheduler stopped" in table["error"][1]
 
 
 def test_a_cluster_gives_the_numbers_of_local_processes(sample, tmp_path, dask_scheduler):

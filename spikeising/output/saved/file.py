@@ -35,7 +35,7 @@ def write_file(parts: Parts, kind: str, path: Path) -> None:
 def read_file(path: Path, readers: Mapping[str, Callable[[Reader], Loaded]]) -> Loaded:
     """Open a result of any format version, with the one of `readers` that is for its kind."""
     if not path.is_file():
-        raise InputError(f"There is no {path}. Give a result that spikeising wrote.")
+        raise InputError(f"There is no {path}. Give a result that spikeising wrote.", [path])
     try:
         kind, found, parts = _read_parts(path, readers)
         migrate(parts, kind, found)
@@ -43,8 +43,18 @@ def read_file(path: Path, readers: Mapping[str, Callable[[Reader], Loaded]]) -> 
     except DamagedError as error:
         raise InputError(
             f"{path} is not a whole spikeising result: {error}. Give the result.h5 that a run "
-            "wrote, or run the analysis again."
+            "wrote, or run the analysis again.",
+            [path],
         ) from None
+
+
+def is_result(path: Path) -> bool:
+    """Whether a file says that spikeising saved it as a result."""
+    try:
+        with h5py.File(path, "r") as file:
+            return {"format_version", "kind", "spikeising"} <= set(file.attrs)
+    except OSError:
+        return False
 
 
 def _write_group(group: h5py.Group, parts: Mapping[str, Any]) -> None:

@@ -18,7 +18,7 @@ from spikeising.inference.network import Data, Network
 from spikeising.inference.settings import Settings
 from spikeising.model.ising import Model
 from spikeising.output.saved import recording
-from spikeising.output.saved.parts import Axis, DamagedError, Parts, Reader, all_rising
+from spikeising.output.saved.parts import Axis, DamagedError, Parts, Reader, all_rising, same_parts
 from spikeising.support.errors import InputError
 
 Fit = TypeVar("Fit", bound=Analysis)
@@ -64,6 +64,12 @@ def read_fit(saved: Reader, cls: type[Fit]) -> Fit:
             saved.counts("surrogate_edges", settings.surrogates) if settings.surrogates else None
         ),
     )
+
+
+def same_input(first: Binned, second: Binned) -> bool:
+    """Whether two fits saw the same data of the same file, whatever it was called."""
+    parts = [Parts(_write_binned(one), source=one.source.checksum) for one in (first, second)]
+    return same_parts(*parts)
 
 
 def _write_settings(settings: Settings) -> Parts:

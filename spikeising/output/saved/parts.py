@@ -184,6 +184,22 @@ class Reader:
         self.require(shape == tuple(wanted), name, f"has the shape {shape}, not {tuple(wanted)}")
 
 
+def same_parts(first: Any, second: Any) -> bool:
+    """Whether two parts hold the same, to within the rounding by which machines differ."""
+    if isinstance(first, Parts) and isinstance(second, Parts):
+        same_names = first.keys() == second.keys()
+        return same_names and all(same_parts(first[name], second[name]) for name in first)
+    if getattr(first, "shape", ()) != getattr(second, "shape", ()):
+        return False
+    if sparse.issparse(first):
+        return (first != second).nnz == 0
+    if isinstance(first, np.ndarray):
+        if first.dtype.kind == "f":
+            return np.allclose(first, second, rtol=1e-9, atol=0, equal_nan=True)
+        return np.array_equal(first, second)
+    return bool(first == second)
+
+
 def all_rising(values: np.ndarray, strictly: bool = False) -> bool:
     """Whether no value is below the one before it or, if `strictly`, equal to it."""
     return bool((values[1:] > values[:-1] if strictly else values[1:] >= values[:-1]).all())

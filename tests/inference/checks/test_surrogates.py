@@ -3,7 +3,7 @@ import numpy as np
 import spikeising as si
 from spikeising.inference.checks.surrogates import shuffled
 from spikeising.recording.spins import Bins, from_active_bins
-from spikeising.support.parallel import open_executor
+from spikeising.support.executors import open_executor
 
 
 def test_trials_of_unequal_length_keep_each_conditions_response():

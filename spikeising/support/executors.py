@@ -1,0 +1,116 @@
+"""Executors over whole jobs: processes on this machine, or the workers of a Dask cluster."""
+
+import multiprocessing
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import (
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from spikeising.support.errors import InputError
+from spikeising.support.parallel import count_cores
+
+CLUSTER_LOST = (
+    "The job was lost, because its scheduler stopped or cancelled it. Check the cluster, and run "
+    "this again."
+)
+
+
+class LocalWorkers(Executor):
+    """Processes that each run one job at a time. One that is killed takes only its own job along.
+
+    Each is a pool of its own, tended by a thread. One pool for all would fail every job when a
+    worker dies, and on Windows could not have more than 61 workers.
+    """
+
+    def __init__(self, workers: int) -> None:
+        self._threads = ThreadPoolExecutor(workers)
+        self._pools: dict[int, ProcessPoolExecutor] = {}
+        self._others = set(multiprocessing.active_children())
+        self._starting, self._stopped = threading.Lock(), False
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        """Run `work` in a worker process."""
+        return self._threads.submit(self._run, work, args, kwargs)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Let the workers end. It always waits for the jobs that they have begun."""
+        self._threads.shutdown(cancel_futures=cancel_futures)
+        for pool in self._pools.values():
+            pool.shutdown()
+
+    def terminate(self) -> None:
+        """End the workers at once, and start no more jobs."""
+        with self._starting:
+            self._stopped = True
+        for child in set(multiprocessing.active_children()) - self._others:
+            child.terminate()
+
+    def _run(self, work: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        try:
+            return self._start(work, args, kwargs).result()
+        except BrokenProcessPool:
+            raise InputError(
+                "The worker process ended before its job did, perhaps for want of memory. Run it "
+                "again with fewer --threads. A Python script must guard its work with "
+                "`if __name__ == '__main__':`."
+            ) from None
+
+    def _start(self, work: Callable[..., Any], args: Any, kwargs: Any) -> Future[Any]:
+        thread = threading.get_ident()
+        with self._starting:
+            if self._stopped:
+                raise CancelledError
+            if thread in self._pools:
+                with suppress(BrokenProcessPool):
+                    return self._pools[thread].submit(work, *args, **kwargs)
+                self._pools[thread].shutdown()
+            self._pools[thread] = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+            return self._pools[thread].submit(work, *args, **kwargs)
+
+
+@contextmanager
+def open_executor(scheduler: str | None = None, workers: int | None = None) -> Iterator[Executor]:
+    """Local processes, or the workers of the Dask scheduler at the address `scheduler`."""
+    if scheduler is not None:
+        with _dask_executor(scheduler) as executor:
+            yield executor
+        return
+    with LocalWorkers(count_cores(workers)) as local:
+        try:
+            yield local
+        except BaseException:
+            # Leaving would otherwise wait for every job that was submitted.
+            local.terminate()
+            raise
+
+
+@contextmanager
+def _dask_executor(scheduler: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask. Install spikeising with its 'cluster' extra."
+        ) from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Check the address that "
+            "`dask scheduler` printed."
+        ) from None
+    try:
+        with client:
+            yield client.get_executor(pure=False)
+    except (CancelledError, ClosedClientError, CommClosedError, KilledWorker):
+        raise InputError(CLUSTER_LOST) from None

@@ -1,0 +1,238 @@
+"""Writing into a folder: all of the files or none, and never over anything that matters.
+
+An input is never replaced. A result, and a file that spikeising did not write, are replaced only
+with `overwrite`. Commands check this before their work, and `staged` again as the files move in.
+"""
+
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from spikeising.support.errors import InputError
+from spikeising.support.inputs import NO_INPUTS, Inputs
+from spikeising.support.ownership import CHECKSUMS, HIDDEN, LISTING, RESULT, Ownership
+
+RESULT_FILES = (
+    RESULT,
+    LISTING,
+    "pairs.csv",
+    "units.csv",
+    "summary.json",
+    "network.graphml",
+    "report.html",
+    "figures/network.png",
+)
+"""Files that every result has, by which a folder is judged before the result exists."""
+
+# A run holds the lock only while it checks and renames files, which takes seconds at most.
+_LOCK_SECONDS = 60
+
+
+def require_writable(
+    folder: Path,
+    overwrite: bool,
+    inputs: Inputs = NO_INPUTS,
+    names: Iterable[str] = RESULT_FILES,
+) -> None:
+    """Before a command's work, refuse a folder that is not empty or cannot take these `names`."""
+    require_room(folder, True, inputs, names)
+    taken = folder.exists() and any(not path.name.startswith(HIDDEN) for path in folder.iterdir())
+    if taken and not overwrite:
+        raise InputError(
+            f"{folder} is not empty. Choose another folder with -o, or replace the result in it "
+            "with --overwrite.",
+            [folder],
+        )
+
+
+def require_room(
+    folder: Path,
+    overwrite: bool,
+    inputs: Inputs = NO_INPUTS,
+    names: Iterable[str] = RESULT_FILES,
+    tracked: bool = True,
+) -> None:
+    """Before any work, refuse a folder into which `staged` could not move these `names`."""
+    if tracked and inputs.is_folder(folder):
+        raise InputError(
+            f"{folder} is an input, and is never written to. Choose another folder with -o.",
+            [folder],
+        )
+    _require_folders(folder.absolute())
+    try:
+        with _scratch(_nearest_existing(folder.resolve())):
+            pass
+    except OSError as error:
+        raise InputError(
+            f"{folder} cannot be written to ({error.strerror}). Choose another place with -o.",
+            [folder],
+        ) from None
+    _require_replaceable(folder, map(Path, names), overwrite, inputs, tracked)
+
+
+@contextmanager
+def staged(
+    folder: Path,
+    overwrite: bool = False,
+    inputs: Inputs = NO_INPUTS,
+    *,
+    tracked: bool = True,
+    of_result: bool = False,
+) -> Iterator[Path]:
+    """Yield an empty folder, whose files move into `folder` once all are written.
+
+    After a refusal, a failure or an interrupt, `folder` is as it was. A new `result.h5` also
+    removes what was made from the earlier one, such as exported figures. All other files are kept.
+
+    Parameters
+    ----------
+    folder : Path
+        It is made if need be.
+    overwrite : bool
+        Whether a result, or a file that spikeising did not write, may be replaced.
+    inputs : Inputs
+        What is never replaced.
+    tracked : bool
+        Whether to note the files as spikeising's, so that a later run may write them again. Single
+        files that a user names are not tracked, and leave no record beside them.
+    of_result : bool
+        Whether the files are made from the result that is in `folder`, and so go when it goes.
+    """
+    _require_folders(folder.absolute())
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with _scratch(_nearest_existing(folder)) as scratch:
+        new = scratch / "new"
+        new.mkdir()
+        yield new
+        if not folder.exists():
+            if tracked:
+                _keep_records(new, Ownership(folder), inputs, of_result)
+            # This fails if another run has made the folder meanwhile.
+            with suppress(OSError):
+                new.rename(folder)
+                return
+        with _locked(folder):
+            outdated = (
+                _keep_records(new, Ownership(folder), inputs, of_result) if tracked else set()
+            )
+            names = sorted(_files(new))
+            checked = [name for name in names if name.name != CHECKSUMS]
+            _require_replaceable(folder, checked, overwrite, inputs, tracked)
+            _move_in(new, folder, names, outdated, scratch)
+
+
+def _require_folders(folder: Path) -> None:
+    for path in (folder, *folder.parents):
+        if os.path.lexists(path) and not path.is_dir():
+            raise InputError(f"{path} is not a folder. Move it, or choose another with -o.", [path])
+
+
+def _require_replaceable(
+    folder: Path, names: Iterable[Path], overwrite: bool, inputs: Inputs, tracked: bool
+) -> None:
+    ownership, in_the_way = Ownership(folder), []
+    for name in names:
+        path = folder / name
+        _require_folders(path.absolute().parent)
+        if not os.path.lexists(path):
+            continue
+        if path.is_dir():
+            raise InputError(
+                f"{path} is a folder. Move it, or choose another name with -o.", [path]
+            )
+        is_ours = ownership.wrote(name)
+        if inputs.holds(path, is_ours):
+            raise InputError(
+                f"{path} is an input, and is never replaced. Write somewhere else with -o.", [path]
+            )
+        if name.name == RESULT or not (tracked and is_ours):
+            in_the_way.append(path)
+    if in_the_way and not overwrite:
+        path = min(in_the_way, key=lambda path: path.name != RESULT)
+        if not tracked:
+            problem = f"{path} exists. Choose another name"
+        elif path.name == RESULT:
+            problem = f"{path.parent} holds a result. Choose another folder"
+        else:
+            problem = f"{path} is not as spikeising wrote it. Move it, choose another folder"
+        raise InputError(f"{problem} with -o, or replace it with --overwrite.", [path, path.parent])
+
+
+def _keep_records(new: Path, ownership: Ownership, inputs: Inputs, of_result: bool) -> set[Path]:
+    """Add the listing and checksums to `new`, and return the files that its results outdate."""
+    folder, outdated = ownership.folder, set()
+    for home in (path.parent.relative_to(new) for path in new.rglob(RESULT)):
+        earlier = Ownership(folder / home)
+        outdated |= {
+            home / name
+            for name in earlier.listed
+            if earlier.wrote(name) and not inputs.holds(folder / home / name, True)
+        }
+    names = _files(new) - {Path(LISTING), Path(CHECKSUMS)}
+    if Path(RESULT) in names:
+        ownership.write_listing(new, names)
+    elif of_result and (folder / RESULT).exists():
+        ownership.write_listing(new, names | ownership.listed)
+    ownership.write_checksums(new, names, outdated)
+    return outdated
+
+
+def _move_in(new: Path, folder: Path, names: list[Path], outdated: set[Path], attic: Path) -> None:
+    replaced = sorted(outdated | {name for name in names if os.path.lexists(folder / name)})
+    moves = [(folder / name, attic / str(number)) for number, name in enumerate(replaced)]
+    # The result comes last, so that a folder that has one is whole even after a hard kill.
+    moves += [(new / n, folder / n) for n in sorted(names, key=lambda name: name.name == RESULT)]
+    begun = []
+    try:
+        for source, target in moves:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            begun.append((source, target))
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if os.path.lexists(target):
+                target.rename(source)
+        raise
+
+
+def _files(folder: Path) -> set[Path]:
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
+def _nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if path.exists())
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    # Not tempfile's, which is private: on Windows, files made in it stay so after they have moved.
+    scratch = parent / f"{HIDDEN}{uuid.uuid4().hex[:12]}"
+    scratch.mkdir()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """One run at a time. Making a folder is atomic on network drives too, where locks are not."""
+    lock, deadline = folder / f"{HIDDEN}lock", time.monotonic() + _LOCK_SECONDS
+    while True:
+        with suppress(FileExistsError):
+            lock.mkdir()
+            break
+        if time.monotonic() > deadline:
+            raise InputError(
+                f"Another run is writing to {folder}. If none is, delete {lock}.", [folder, lock]
+            )
+        time.sleep(0.05)
+    try:
+        yield
+    finally:
+        lock.rmdir()

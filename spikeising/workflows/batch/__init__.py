@@ -1,0 +1,6 @@
+"""Many recordings, wells or bin widths: a result folder for each, and one table of them all.
+
+    requests → items (one for each well, each with its folder) → running → comparison
+
+What differs between kinds of analysis is in `analyses`.
+"""

@@ -1,0 +1,131 @@
+"""The items of a batch, and a folder of its own for each."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spikeising.inference.settings import MODEL_OPTIONS, Settings
+from spikeising.io import list_groups
+from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
+from spikeising.support.options import declared
+
+# Well within the 255 bytes of a file's name, with a parent's name and a well's beside it.
+_LONGEST_PART = 60
+
+
+class Request(NamedTuple):
+    """A recording to analyse, with the keywords of its analysis apart from the bin width."""
+
+    recording: Path
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One analysis of a batch: one network, at one bin width.
+
+    `request` is its place among the requests. `options` are all the keywords of the analysis,
+    including any `group` and `bin_size`. `name` is that of its folder.
+    """
+
+    request: int
+    recording: Path
+    options: Mapping[str, Any]
+    name: str
+
+    @property
+    def group(self) -> str | None:
+        """The well, population or probe."""
+        return self.options.get("group")
+
+    @property
+    def bin_ms(self) -> float:
+        """The bin width in milliseconds."""
+        return self.options.get("bin_size", Settings.bin_size) * 1e3
+
+
+def list_items(requests: Sequence[Request], widths: Sequence[float] = ()) -> list[Item]:
+    """An item for every well of every request, at each of the bin `widths` in seconds."""
+    if not requests:
+        raise InputError("There are no recordings. Give one or more.")
+    stems = _stems([request.recording.resolve() for request in requests])
+    bins: list[dict[str, Any]] = [{"bin_size": width} for width in widths] or [{}]
+    items = []
+    for number, request in enumerate(requests):
+        path, options = request.recording.resolve(), _with_full_paths(request.options)
+        for group in _groups(path, options | bins[0]):
+            for stated_bin in bins:
+                item = Item(number, path, options | stated_bin | {"group": group}, name="")
+                parts = (stems[path], group and _plain(group), f"{item.bin_ms:.9g}ms")
+                items.append(replace(item, name="_".join(filter(None, parts))))
+    return _with_distinct_names(items)
+
+
+def _with_full_paths(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A worker may have another current folder."""
+    full = dict(options)
+    for option in [*MODEL_OPTIONS, *declared(ReadOptions)]:
+        value = options.get(option.name)
+        may_be_file = "FILE" in (option.metavar or "") and isinstance(value, str | os.PathLike)
+        if may_be_file and (path := Path(str(value))).is_file():
+            full[option.name] = path.resolve()
+    return full
+
+
+def _groups(path: Path, options: Mapping[str, Any]) -> Sequence[str | None]:
+    if options.get("group") not in (None, ""):
+        return [str(options["group"])]
+    names = ["bin_size", *(option.name for option in declared(ReadOptions))]
+    try:
+        return list_groups(path, **{n: options[n] for n in names if n in options}) or [None]
+    except (InputError, OSError):
+        # The analysis meets the same error, and reports it as that item's.
+        return [None]
+
+
+def _stems(paths: Sequence[Path]) -> dict[Path, str]:
+    """Each recording's name, with that of its folder where several share one."""
+    stems = {path: _plain(path.stem) for path in paths}
+    uses = Counter(map(_as_on_disk, stems.values()))
+    for path, stem in stems.items():
+        if uses[_as_on_disk(stem)] > 1:
+            stems[path] = f"{_plain(path.parent.name)}_{stem}_{_digest(str(path))}"
+    return stems
+
+
+def _with_distinct_names(items: list[Item]) -> list[Item]:
+    """Well A of `p.csv` and the file `p_A.csv` would otherwise share a folder."""
+    while True:
+        uses = Counter(_as_on_disk(item.name) for item in items)
+        if max(uses.values()) == 1:
+            return items
+        alike: Counter[str] = Counter()
+        for place, item in enumerate(items):
+            if uses[_as_on_disk(item.name)] > 1:
+                # Not the place in the list, so that a resumed batch finds its folders in any order.
+                identity = f"{item.recording}\0{item.group}\0{item.bin_ms}"
+                alike[identity] += 1
+                suffix = _digest(f"{identity}\0{alike[identity]}")
+                items[place] = replace(item, name=f"{item.name}_{suffix}")
+
+
+def _as_on_disk(name: str) -> str:
+    """Windows and macOS take names that differ only in case or in composition for the same."""
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+def _plain(name: str) -> str:
+    """A name that is safe as part of a folder's name, and still differs from all others."""
+    safe = re.sub(r"[^\w.-]|^[.-]", "-", name)[:_LONGEST_PART]
+    return safe if safe == name else f"{safe}-{_digest(name)}"
+
+
+def _digest(text: str) -> str:
+    return sha256(ascii(text).encode()).hexdigest()[:6]
