@@ -1,5 +1,6 @@
 """Executors over whole jobs: processes on this machine, or the workers of a Dask cluster."""
 
+import logging
 import multiprocessing
 import threading
 from collections.abc import Callable, Iterator
@@ -109,8 +110,13 @@ def _dask_executor(scheduler: str) -> Iterator[Executor]:
             f"No Dask scheduler answers at {scheduler} ({error}). Check the address that "
             "`dask scheduler` printed."
         ) from None
+    # Dask's client logs tracebacks of its own when it loses the scheduler, which we report anyway.
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
     try:
         with client:
             yield client.get_executor(pure=False)
     except (CancelledError, ClosedClientError, CommClosedError, KilledWorker):
         raise InputError(CLUSTER_LOST) from None
+    finally:
+        log.disabled = was_disabled

@@ -185,6 +185,16 @@ def test_a_damaged_file_gets_a_message(cause, tmp_path):
         si.load_result(tmp_path)
 
 
+def test_one_changed_bit_in_an_array_is_noticed(new_results, tmp_path):
+    path = tmp_path / "result.h5"
+    new_results["fit"].save(path)
+    content = bytearray(path.read_bytes())
+    content[content.index(new_results["fit"].model.fields.tobytes())] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(si.InputError, match="not a whole"):
+        si.load_result(path)
+
+
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.99])
 def test_a_truncated_file_gets_a_message(share, tmp_path):
     whole = (FORMAT_1 / "synapses" / "result.h5").read_bytes()

@@ -16,7 +16,7 @@ from spikeising.support.errors import InputError
 
 Loaded = TypeVar("Loaded")
 
-# Filters cost a few kB for each dataset, which small arrays would not earn back.
+# Smaller arrays would gain next to nothing.
 _PACK_FROM_VALUES = 1000
 _PACKING = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
 # Deflate packs about 1,000 to 1 at best, so a dataset that claims more was never written.
@@ -70,7 +70,8 @@ def _write_group(group: h5py.Group, parts: Mapping[str, Any]) -> None:
             group[name].attrs["shape"] = value.shape
         elif isinstance(value, np.ndarray):
             packing = _PACKING if value.size > _PACK_FROM_VALUES else {}
-            group.create_dataset(name, data=value, **packing)
+            # The checksum turns a damaged number into an error. HDF5 has none for a lone value.
+            group.create_dataset(name, data=value, fletcher32=value.ndim > 0, **packing)
         elif value is not None:
             group[name] = json.dumps(value, default=lambda number: number.item())
 
