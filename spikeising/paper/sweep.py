@@ -79,10 +79,11 @@ def _finished(folder: Path, settings: dict[str, Any], overwrite: bool) -> dict[i
         changed = [name for name, value in settings.items() if journal["settings"][name] != value]
         found = dict(journal["found"])
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is not the journal of a sweep. {remedy}") from None
+        raise InputError(f"{path} is not the journal of a sweep. {remedy}", [path]) from None
     if changed:
         raise InputError(
             f"{folder} holds a sweep with other settings ({', '.join(changed)}), so it cannot be "
-            f"resumed. {remedy}"
+            f"resumed. {remedy}",
+            [folder],
         )
     return found
