@@ -44,7 +44,7 @@ def nwb(path):
 
     session = pynwb.NWBFile("simulated", "1", datetime(2020, 1, 1, tzinfo=UTC))
     for train in trains():
-        session.add_unit(spike_times=train, obs_intervals=[[0.0, SECONDS]])
+        session.add_unit(spike_times=train, obs_intervals=[[0.0, float(SECONDS)]])
     for start in np.arange(0.0, SECONDS, 20):
         session.add_trial(start, start + 15)
     with pynwb.NWBHDF5IO(path, "w") as writer:
