@@ -32,6 +32,7 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
+            extensions: [docs/declared_options.py]
             filters: ["!^_"]
             members_order: source
             separate_signature: true
