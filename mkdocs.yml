@@ -34,6 +34,7 @@ plugins:
             docstring_section_style: list
             extensions: [docs/declared_options.py]
             filters: ["!^_"]
+            inherited_members: [pairs, units, summary, to_networkx, save, write, write_numbers]
             members_order: source
             separate_signature: true
             show_bases: false
