@@ -52,7 +52,10 @@ class Grid:
 
 @dataclass(frozen=True)
 class _Sample:
-    """Spikes in the order of time, with the intervals to their unit's neighbours (NaN if none)."""
+    """Spikes in the order of time, with the intervals to their unit's neighbours (NaN if none).
+
+    A unit's several spikes in one frame count once, with an interval of zero `before`.
+    """
 
     ticks: Ints
     units: Ints
@@ -129,13 +132,14 @@ def _sample(spikes: Sequence[Ints], spans: Spans | None) -> _Sample:
     stride = sum(map(len, spikes)) // _MOST_SPIKES + 1
     parts: list[tuple[np.ndarray, ...]] = []
     for unit, ticks in enumerate(spikes):
-        # A unit's several spikes in one frame have one time.
-        ticks = ticks[np.diff(ticks, prepend=ticks[:1] - 1) > 0]
+        firsts = np.flatnonzero(np.diff(ticks, prepend=ticks[:1] - 1) > 0)
+        ticks, repeated = ticks[firsts], np.diff(firsts, append=len(ticks)) > 1
         gaps = np.r_[np.nan, np.diff(ticks), np.nan]
         if spans is not None:
             gaps[np.searchsorted(ticks, spans.bounds[:, 0])] = np.nan
         taken = np.arange(unit % stride, len(ticks), stride)
-        parts.append((ticks[taken], np.full(len(taken), unit), gaps[taken], gaps[taken + 1]))
+        before = np.where(repeated[taken], 0, gaps[taken])
+        parts.append((ticks[taken], np.full(len(taken), unit), before, gaps[taken + 1]))
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     order = np.argsort(columns[0], kind="stable")
     return _Sample(*(column[order] for column in columns))
@@ -217,9 +221,10 @@ def _tested(
     telling = _irregular(before, intervals, step)
     if fits.mean() < share or (fits & telling).sum() < _SMALLEST_BLOCK / 2:
         return None
-    # Intervals of nearly all one length are regular firing, whatever divides them.
+    # Intervals of nearly all one length are regular firing, unless spikes also share a time.
     lengths = np.unique(np.rint(intervals[fits] / step), return_counts=True)[1]
-    if len(lengths) < 3 or lengths.max() > 0.9 * lengths.sum():
+    regular = len(lengths) < 3 or lengths.max() > 0.9 * lengths.sum()
+    if regular and np.mean(before == 0) < 0.1:
         return None
     error = np.sqrt(np.mean(misses[fits] ** 2) / (multiples @ multiples))
     return _Clock(step, slack, float(misses[fits].max()), max(float(3 * error / step), 1e-9))
@@ -253,9 +258,13 @@ def _judged(intervals: Floats, clock: _Clock) -> Bools:
 def _follows(sample: _Sample, clock: _Clock) -> Bools:
     """Which spikes lie in stretches that keep to the clock."""
     sides = np.stack([sample.before, sample.after])
-    judged = _judged(sides, clock)
+    judged = _judged(sides, clock) & (sides > 0)
+    # A clock that is known gets more slack, or one late frame would open a gap in its stretch.
+    slack = np.minimum(
+        2 * clock.slack + clock.uncertainty * sides, max(clock.step / 5, clock.slack)
+    )
     # One interval is enough, since the other may reach into a stretch with another grid.
-    fits = np.logical_or(*(judged & (_misses(sides, clock.step) <= clock.slack)))
+    fits = np.logical_or(*(judged & (_misses(sides, clock.step) <= slack)))
     telling = judged.any(axis=0) & (_irregular(sample.before, sample.after, clock.step) | ~fits)
     # Spikes that tell nothing go with the grid, which is the safe side.
     inside = _best_stretches(np.where(telling, np.where(fits, 1.0, _OFF_GRID), 1e-6))

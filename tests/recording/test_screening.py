@@ -66,6 +66,11 @@ def test_frames_are_refused_with_a_bin_that_is_free_of_false_pairs(
         assert shared_variance(frames, 0.02) > 3.5
 
 
+def test_frames_are_found_when_every_one_has_spikes(poisson, recorded, rng):
+    with pytest.raises(InputError, match=r"133\.3 ms"):
+        screen(recorded(on_frames(poisson(hertz=30), rng, 7.5, "none")), 0.02)
+
+
 def test_the_caller_can_word_the_remedy(poisson, recorded):
     with pytest.raises(InputError, match=r"grid of 10 ms.*bins of 1 ms.*coupled\. Ask again\.$"):
         screen(recorded([train.round(2) for train in poisson()]), 0.001, "Ask again.")
