@@ -1,3 +1,5 @@
+"""The command line, as `python -m spikeising`."""
+
 from spikeising.cli import main
 
 if __name__ == "__main__":

@@ -40,11 +40,11 @@ def fit_samples(
 
     Parameters
     ----------
-    before : array_like, (samples, units)
+    before : array_like of shape (samples, units)
         The spins, -1 and +1, before each update.
-    updated : array_like, (samples,)
+    updated : array_like of shape (samples,)
         The unit that was updated, from 0.
-    after : array_like, (samples, units)
+    after : array_like of shape (samples, units)
         The spins after each update. Only that of the updated unit is used.
     estimator : {"drise", "drple"}
         The interaction screening loss, or the likelihood.
@@ -52,7 +52,7 @@ def fit_samples(
         The paper's c, which scales the L1 penalty. By default 0.1 for "drise", 0.05 for "drple".
     l1 : float, optional
         The penalty's lambda itself, in place of `penalty`.
-    counts : array_like, (samples,), optional
+    counts : array_like of shape (samples,), optional
         How often each sample was seen. By default, once.
     threads : int, optional
         The number of threads. By default, all that are available.
@@ -112,7 +112,7 @@ def fit_spins(
 
     Parameters
     ----------
-    spins : array_like, (bins, units)
+    spins : array_like of shape (bins, units)
         Spins of -1 and +1, in the order of time.
     estimator : {"drple", "drise"}
         The likelihood, or the interaction screening loss.
@@ -176,9 +176,9 @@ def fit_equilibrium(
 
     Parameters
     ----------
-    spins : array_like, (samples, units)
+    spins : array_like of shape (samples, units)
         Spins of -1 and +1.
-    counts : array_like, (samples,), optional
+    counts : array_like of shape (samples,), optional
         How often each sample was seen. By default, once.
     estimator : {"rise", "rple"}
         The interaction screening loss, or the pseudo-likelihood.

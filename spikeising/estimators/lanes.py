@@ -27,6 +27,8 @@ _ATANH_SERIES = tuple(2 / power for power in range(15, 0, -2))
 
 
 class LanesType(types.Type):
+    """Numba's type for a vector of LANES floats."""
+
     def __init__(self, dtype: types.Float) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
@@ -153,6 +155,8 @@ def if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def sqrt(_: Any, value: Any) -> Any:
+    """The square root of each lane."""
+
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
         name = f"llvm.sqrt.v{LANES}f{value.dtype.bitwidth}"

@@ -16,11 +16,11 @@ class Samples(NamedTuple):
 
     Attributes
     ----------
-    before : ndarray, (samples, units)
+    before : ndarray of shape (samples, units)
         The spins, -1 and +1, before each update.
-    updated : ndarray, (samples,)
+    updated : ndarray of shape (samples,)
         The unit that was updated, from 0. It need not have flipped.
-    after : ndarray, (samples, units)
+    after : ndarray of shape (samples, units)
         The spins after each update.
     """
 
@@ -41,7 +41,7 @@ def random_spins(n_samples: int, n_units: int, rng: np.random.Generator) -> Ints
 
     Returns
     -------
-    ndarray of int8, (n_samples, n_units)
+    int8 ndarray of shape (n_samples, n_units)
         Spins of -1 and +1.
     """
     return rng.integers(2, size=(n_samples, n_units), dtype=np.int8) * 2 - 1
@@ -54,7 +54,7 @@ def multi_start(model: Model, starts: Ints, n_steps: int, rng: np.random.Generat
     ----------
     model : Model
         The couplings and fields. Its update rates play no part.
-    starts : ndarray, (runs, units)
+    starts : ndarray of shape (runs, units)
         The first spins of each run, -1 and +1.
     n_steps : int
         The number of updates in each run.
@@ -147,14 +147,14 @@ def hidden_updates(
         The number of bins.
     rng : numpy.random.Generator
         The source of random numbers.
-    drive : ndarray, (n_bins, units), optional
+    drive : ndarray of shape (n_bins, units), optional
         What is added to the fields in each bin.
-    start : ndarray, (units,), optional
+    start : ndarray of shape (units,), optional
         The spins before the first bin. By default, all are silent.
 
     Returns
     -------
-    ndarray of int8, (n_bins, units)
+    int8 ndarray of shape (n_bins, units)
         Spins of -1 and +1.
 
     Examples

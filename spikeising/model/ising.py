@@ -19,11 +19,11 @@ class Model:
 
     Attributes
     ----------
-    directed : ndarray, (units, units)
+    directed : ndarray of shape (units, units)
         The couplings J, with the inputs to unit i in row i.
-    fields : ndarray, (units,)
+    fields : ndarray of shape (units,)
         The fields H.
-    update_rates : ndarray, (units,)
+    update_rates : ndarray of shape (units,)
         gamma, the probability that a unit is updated in a bin.
 
     Examples
@@ -43,11 +43,11 @@ class Model:
 
         Parameters
         ----------
-        couplings : array_like, (units, units)
+        couplings : array_like of shape (units, units)
             J, with the inputs to unit i in row i and a zero diagonal.
-        fields : float or ndarray, (units,)
+        fields : float or ndarray of shape (units,)
             H.
-        rates : float or ndarray, (units,)
+        rates : float or ndarray of shape (units,)
             gamma, above 0 and at most 1.
 
         Returns
@@ -69,11 +69,11 @@ class Model:
 
         Parameters
         ----------
-        weights : ndarray, (units, units)
+        weights : ndarray of shape (units, units)
             Row i holds the change in unit i's log-odds of being active when each input is active.
-        intercepts : ndarray, (units,)
+        intercepts : ndarray of shape (units,)
             The log-odds when all inputs are silent.
-        update_rates : ndarray, (units,)
+        update_rates : ndarray of shape (units,)
             gamma.
 
         Returns
@@ -99,7 +99,7 @@ class Model:
 
         Parameters
         ----------
-        spins : ndarray, (states, units) or (units,)
+        spins : ndarray of shape (states, units) or (units,)
             Spins of -1 and +1.
 
         Returns

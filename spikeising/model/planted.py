@@ -30,7 +30,7 @@ def planted_model(
         The source of random numbers.
     strengths : (float, float)
         The range from which the size of each coupling J is drawn uniformly.
-    activity : float or array_like, (n_units,)
+    activity : float or array_like of shape (n_units,)
         The share of bins in which a unit is active. The fields are tuned to it by simulation.
     update_rate : float
         gamma, the probability that a unit is updated in a bin.
@@ -98,7 +98,7 @@ def slow_drive(
 
     Returns
     -------
-    ndarray of float32, (n_bins, n_units)
+    float32 ndarray of shape (n_bins, n_units)
         What is added to each field in each bin.
 
     Examples
@@ -125,7 +125,7 @@ def one_update_per_bin(model: Model, n_bins: int, rng: np.random.Generator) -> I
 
     Returns
     -------
-    ndarray of int8, (n_bins, units)
+    int8 ndarray of shape (n_bins, units)
         Spins of -1 and +1.
     """
     return multi_start(model, -np.ones((1, model.n_units), np.int8), n_bins, rng).after
@@ -136,7 +136,7 @@ def spike_times(spins: Ints, bin_size: float, rng: np.random.Generator) -> list[
 
     Parameters
     ----------
-    spins : ndarray, (bins, units)
+    spins : ndarray of shape (bins, units)
         Spins of -1 and +1.
     bin_size : float
         The width of a bin, in seconds.

@@ -63,9 +63,9 @@ class Sampler:
 
         Returns
         -------
-        spins : ndarray, (states, units)
+        spins : ndarray of shape (states, units)
             The distinct states that were drawn.
-        counts : ndarray, (states,)
+        counts : ndarray of shape (states,)
             How often each was drawn. `fit_equilibrium` takes the two.
         """
         counts = rng.multinomial(n_samples, self.equilibrium)
@@ -138,16 +138,16 @@ class Sampler:
 
         Parameters
         ----------
-        queries : ndarray, (queries, units)
+        queries : ndarray of shape (queries, units)
             Spins of -1 and +1.
         rng : numpy.random.Generator
             The source of random numbers.
 
         Returns
         -------
-        updated : ndarray, (queries,)
+        updated : ndarray of shape (queries,)
             The unit that was updated, from 0.
-        after : ndarray, (queries, units)
+        after : ndarray of shape (queries, units)
             The spins afterwards.
         """
         states = state_numbers(queries)

@@ -37,11 +37,11 @@ class Tally(NamedTuple):
 
     Attributes
     ----------
-    states : ndarray, (rows,)
+    states : ndarray of shape (rows,)
         The states that were seen, as rows of `all_states`.
-    updates : ndarray, (rows, units)
+    updates : ndarray of shape (rows, units)
         How often each unit was updated in each state.
-    flips : ndarray, (rows, units)
+    flips : ndarray of shape (rows, units)
         How many of those updates flipped it.
     """
 

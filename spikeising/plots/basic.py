@@ -73,7 +73,7 @@ def matrix(
 
     Parameters
     ----------
-    values : ndarray, (units, units)
+    values : ndarray of shape (units, units)
         The matrix, with its first row at the top.
     names : sequence of str, optional
         The units' names. Without them, rows and columns are numbered.
@@ -136,9 +136,9 @@ def histogram(
 
     Parameters
     ----------
-    borders : ndarray, (bars + 1,)
+    borders : ndarray of shape (bars + 1,)
         The ends of the bars.
-    counts : mapping of str to ndarray, (bars,)
+    counts : mapping of str to ndarray of shape (bars,)
         The heights of each layer, by its label.
     colours : sequence of str
         A colour for each layer.
@@ -175,7 +175,7 @@ def raster(times: Floats, rows: Ints, names: Sequence[str], *, ax: Axes | None =
 
     Parameters
     ----------
-    times, rows : ndarray, (events,)
+    times, rows : ndarray of shape (events,)
         Each event's time, and its unit as an index into `names`.
     names : sequence of str
         The units' names, from the top.
@@ -215,9 +215,9 @@ def agreement(
 
     Parameters
     ----------
-    reference : ndarray, (points,)
+    reference : ndarray of shape (points,)
         The values along the horizontal axis.
-    estimates : mapping of str to ndarray, (points,)
+    estimates : mapping of str to ndarray of shape (points,)
         The values along the vertical axis, by their label.
     colours : sequence of str
         A colour for each set of estimates.

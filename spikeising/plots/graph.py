@@ -56,7 +56,7 @@ def graph(
 
     Parameters
     ----------
-    weights : ndarray, (units, units)
+    weights : ndarray of shape (units, units)
         Row i holds the inputs to unit i.
     names : sequence of str
         The units' names.

@@ -37,7 +37,7 @@ def same_electrode(units: Units) -> Bools | None:
 
     Returns
     -------
-    ndarray of bool, (units, units), or None
+    bool ndarray of shape (units, units), or None
         Symmetric, and false on the diagonal and for a unit whose electrode is not given. None if
         the input says nothing of electrodes.
     """
@@ -58,7 +58,7 @@ def grid_positions(names: Sequence[str]) -> Floats | None:
 
     Returns
     -------
-    ndarray, (names, 2), or None
+    ndarray of shape (names, 2), or None
         Column and row. None unless all the names follow one of these schemes.
 
     Examples

@@ -52,8 +52,11 @@ _UNITS_OF_A_PROBE = 10
 
 @dataclass(frozen=True)
 class Coverage:
-    """`bounds` in ticks, those of its ends that are only known from a spike, the longest silence
-    that is believable at such an end (`slack`), and the stated time that was `cut`."""
+    """The time in which a recording was made.
+
+    It has the `bounds` in ticks, those of its ends that are only known from a spike, the longest
+    silence that is believable at such an end (`slack`), and the stated time that was `cut`.
+    """
 
     bounds: Ints
     loose: Ints

@@ -48,8 +48,11 @@ def comparison(
 
 
 def _agreement(first: pd.DataFrame, second: pd.DataFrame) -> tuple[float, float, float]:
-    """Of the pairs that are an edge at either bin size: the share that is one at both, and the
-    share with the same sign. And the correlation of all couplings."""
+    """How alike the fits at two bin sizes are.
+
+    Of the pairs that are an edge at either: the share that is one at both, and the share with the
+    same sign. And the correlation of all couplings.
+    """
     first, second = first.align(second, join="inner")
     either = first["edge"] | second["edge"]
     return (
