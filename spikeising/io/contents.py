@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,34 @@ from spikeising.io.text.labels import natural_order
 from spikeising.recording.spikes import Source
 from spikeising.support.arrays import Floats
 
+if TYPE_CHECKING:
+    from spikeising.io.timing.coverage import Coverage
+
 
 @dataclass(frozen=True)
 class Train:
     """One unit's spikes, as the input has them.
 
-    `observed` is (intervals, 2) on the clock of `times`, where the input says when this unit was
-    recorded. A unit has one train for each `segment` ("trial" or "condition/trial"), until the
-    segments are joined.
+    Attributes
+    ----------
+    name : str
+    times : ndarray
+        On the clock of the `Contents`, unless `per_second` gives this train one of its own.
+    group : str
+        Its well, session, probe or population.
+    session : str
+        Trains of one session were recorded at the same time, as the wells of a plate are.
+    segment : str
+        "trial" or "condition/trial". A unit has a train for each, until the segments are joined.
+    observed : ndarray of shape (intervals, 2), or None
+        When the unit was recorded, on the clock of `times`, where the input says so.
+    attributes : dict of str
+        What is known of the unit: its electrode, shank, region, quality and so on.
+    ratings : dict of str
+        What each sorter or curator said of it, until `units.quality` settles its quality.
+    labels : dict of str
+        What is said of its preparation. Those that a network's units share label the recording.
+    position : ndarray of shape (2,) or (3,), or None
     """
 
     name: str
@@ -29,18 +49,43 @@ class Train:
     position: Floats | None = None
     observed: Floats | None = None
     segment: str = ""
+    session: str = ""
+    per_second: float | None = None
+    ratings: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Contents:
     """The trains of one input, and what it says about them.
 
-    `per_second` is the number of clock counts in a second, None if the input does not say.
-    `certain` marks a clock that needs no check. `sample_rate` is a rate that the input mentions
-    without saying that the times count samples. `start`, `stop` and the interval `tables` are in
-    seconds. `separate` says that the groups are different networks. `repeats` names the table that
-    holds trials by definition. A `binned` clock counts bins, whose size is `bin_size` once it is
-    known. `files` are those that were read, where the input is more than one.
+    Attributes
+    ----------
+    trains : list of Train
+    per_second : float or None
+        The number of clock counts in a second, if the input says.
+    certain : bool
+        Whether that clock needs no check.
+    sample_rate : float or None
+        A rate in Hz that the input mentions, without saying that the times count samples.
+    start, stop : float or None
+        The stated ends of the recording, in seconds.
+    tables : dict of DataFrame
+        The interval tables, each with `start` and `stop` in seconds.
+    separate : bool
+        Whether the groups are different networks.
+    repeats : str
+        The name of the table that holds trials by definition, or "".
+    binned : bool
+        Whether the clock counts bins. `bin_size` is their size in seconds, once it is known.
+    files : tuple of Path
+        Those that were read, where the input is more than one.
+    source : Source
+    reloaded : bool
+        Whether `load` made the input, whose units have therefore been chosen once already.
+    coverage : dict of Coverage
+        The recorded time of each group, and of all under "", where `load` judged it from spikes
+        that it then left out.
     """
 
     trains: list[Train]
@@ -56,6 +101,8 @@ class Contents:
     bin_size: float | None = None
     files: tuple[Path, ...] = ()
     source: Source = field(default_factory=Source)
+    reloaded: bool = False
+    coverage: dict[str, "Coverage"] = field(default_factory=dict)
 
     def noting(self, *notes: str) -> "Contents":
         """The same, with more said of what was assumed or left out."""

@@ -46,6 +46,10 @@ class ReadOptions:
     axes: Any = _option(
         "AXES", "What the axes of an array are, e.g. units,trials or trials,bins,units."
     )
+    columns: Any = _option(
+        "NAME=ROLE",
+        "What columns or arrays hold, where their names do not say, e.g. code=unit,burst=ignore.",
+    )
     input_bin: Any = _option("TIME", "The bin size of an array that is binned already.")
     reader: str | None = _option("NAME", "Read with this reader of neo, e.g. Blackrock.")
 

@@ -5,13 +5,25 @@ from typing import Any
 
 from spikeising.io.contents import Contents
 from spikeising.io.options import ReadOptions
-from spikeising.io.reading import naming, read_contents, select, to_recording
+from spikeising.io.reading import labelled_source, naming, read_contents, select, to_recording
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.support.errors import InputError
 
 
 def describe(source: Any, **options: Any) -> dict[str, Any]:
-    """What was read, assumed and left out. The counts are those before any cut in time."""
+    """What was read, assumed and left out, as `spikeising info --json` prints it.
+
+    Parameters
+    ----------
+    source : path or object
+    **options
+        As for `read_recording`.
+
+    Returns
+    -------
+    dict
+        The counts of units and spikes are those before any cut in time. Times are in seconds.
+    """
     chosen = ReadOptions.of(options)
     with naming(source):
         everything = read_contents(source, chosen)
@@ -23,6 +35,7 @@ def describe(source: Any, **options: Any) -> dict[str, Any]:
         "name": contents.source.name,
         "format": contents.source.format,
         "sha256": contents.source.checksum,
+        "labels": labelled_source(contents).labels,
         "n_units": len(contents.trains),
         "n_spikes": sum(map(len, fired)),
         "first_spike_s": min((float(times[0]) for times in fired), default=None),

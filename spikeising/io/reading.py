@@ -1,8 +1,8 @@
 """The steps from any input to a neo.Segment or a Recording."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,12 +16,18 @@ from spikeising.io.formats.registry import read_path
 from spikeising.io.objects.containers import read_object
 from spikeising.io.options import ReadOptions
 from spikeising.io.timing import clock, intervals
-from spikeising.io.timing.coverage import Coverage, find_coverage, observed_within, with_dropouts
+from spikeising.io.timing.coverage import (
+    Coverage,
+    coverage_by_group,
+    find_coverage,
+    observed_within,
+    with_dropouts,
+)
 from spikeising.io.timing.segments import join_segments
 from spikeising.io.timing.spans import choose_spans
-from spikeising.io.units import selection
-from spikeising.recording.spikes import Recording, Units
-from spikeising.support.arrays import Floats, Ints
+from spikeising.io.units import names, quality, selection
+from spikeising.recording.spikes import Recording, Source, Units
+from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 from spikeising.support.inputs import Inputs
 from spikeising.support.phrases import counted, listing
@@ -33,31 +39,104 @@ if TYPE_CHECKING:
 def load(source: Any, **options: Any) -> "neo.Segment":
     """Read spike trains from a file, a sorter's folder or a Python object.
 
-    The options are those of the command line, with underscores: `time_unit`, `sample_rate`,
-    `group`, `units` and so on. Every group is returned unless `group` names one. What was assumed
-    or left out is in `annotations["notes"]`, and the input's interval tables are the `epochs`.
+    Nothing that a fit uses is lost: `fit(load(path))` is `fit(path)`, also with `group`, `units`,
+    `start`, `stop`, `epochs` or `trials` given to either step.
+
+    Parameters
+    ----------
+    source : path or object
+        A file or folder in one of the formats of docs/formats.md. Or a neo `Block`, `Segment` or
+        list of `SpikeTrain`, a list or dict with each unit's times, `(times, ids)`, a DataFrame, a
+        binned array, a pynapple `TsGroup` or dict of `Ts`, a SpikeInterface sorting or analyzer,
+        or a pynwb `NWBFile` or `Units`.
+    time_unit : {"s", "ms", "us", "ns", "min", "samples"}, optional
+        The unit of the spike times, where the input does not say.
+    sample_rate : str, float or Quantity, optional
+        The times count samples at this rate, such as "30kHz". A bare number is in Hz.
+    units : str or sequence, optional
+        Only these units: names, ranges and patterns, as in "3,7-12,ch_*".
+    group : str, optional
+        Only this well, session, population, probe or shank. By default, every group.
+    start, stop : str, float or Quantity, optional
+        Only this window, such as "90s" to "30min". A bare number is in seconds.
+    epochs : path, str or table, optional
+        Only these intervals: a file with `start` and `stop` in seconds, the name of an interval
+        table in the recording, a DataFrame, a list of pairs, a `neo.Epoch` or an `IntervalSet`.
+    condition : str, optional
+        "COLUMN=VALUE" keeps only those rows of the `epochs`. Give `trials`, and the column of
+        their conditions, to `fit`: a segment does not say which intervals are repeats.
+    keep_mua : bool, default False
+        Keep multi-unit clusters and unsorted spikes. Noise is always left out.
+    dataset : str, optional
+        Which set of spikes, or which sheet, in a file that holds several.
+    axes : str or sequence, optional
+        What the axes of an array are, in order, from "units", "spikes", "bins", "trials", "wells"
+        and "sessions".
+    columns : str or dict, optional
+        What columns or arrays hold where their names do not say, as in "code=unit,burst=ignore".
+        Columns without names go by their place, from 1.
+    input_bin : str, float or Quantity, optional
+        The bin size of an array that is binned already.
+    reader : str, optional
+        The name of one of neo's readers, such as "Blackrock".
+
+    Returns
+    -------
+    neo.Segment
+        Its `spiketrains` are in seconds, named for their units, and annotated with what is known
+        of `group`, `electrode`, `shank`, `region`, `quality`, `position` and `obs_intervals`. Its
+        `epochs` are the input's interval tables. `annotations["notes"]` lists what was assumed or
+        left out, and `annotations["labels"]` what the input says of the whole recording.
+
+    Raises
+    ------
+    InputError
+        If the input cannot be read, or could be read in two ways. The message names the remedy.
+
+    Examples
+    --------
+    >>> import spikeising as si
+    >>> spikes = {"a": [12.0, 480.5, 903.0], "b": [250.0, 731.5]}
+    >>> segment = si.load(spikes, time_unit="ms", units="b")
+    >>> [(train.name, train.magnitude.tolist()) for train in segment.spiketrains]
+    [('b', [0.25, 0.7315])]
     """
-    from spikeising.io.objects.neo_objects import to_segment
+    from spikeising.io.objects.loaded_segment import to_segment
 
     chosen = ReadOptions.of(options)
-    if {"trials", "condition"} & set(chosen.given):
+    if chosen.trials is not None or (chosen.condition and chosen.epochs is None):
         raise InputError(
             "A segment does not keep trials. Give trials and condition to fit instead."
         )
     with naming(source):
-        everything = read_contents(source, chosen)
+        everything = _with_paths(read_contents(source, chosen), source, options)
         contents = select(everything, chosen)
-        coverage = _coverage(everything, contents, chosen)
-        contents = contents.noting(coverage.note)
+        whole = _coverage(everything, contents, chosen)
+        recorded = coverage_by_group(everything, contents.groups) | {"": whole}
+        contents = replace(contents, source=labelled_source(contents))
         if {"start", "stop", "epochs"} & set(chosen.given):
-            contents = _cut(contents, choose_spans(contents, coverage, chosen).spans.bounds)
-        return to_segment(contents, coverage.bounds)
+            contents = _cut(contents, recorded, chosen)
+            return to_segment(contents, contents.coverage, "")
+        if len(contents.trains) < len(everything.trains):
+            contents = replace(contents, coverage=recorded)
+        return to_segment(contents, recorded, whole.note)
 
 
 def read_recording(source: Any, *, bin_size: float | None = None, **options: Any) -> Recording:
     """Read one network, and the spans of time in which it was observed.
 
-    `bin_size` is the bin in seconds, if the user stated one. A binned input is taken to have it.
+    Parameters
+    ----------
+    source : path, object or Recording
+        As for `load`.
+    bin_size : float, optional
+        The bin in seconds, if the user stated one. A binned input is taken to have it.
+    **options
+        Those of `load`, and `trials` with their `condition`.
+
+    Returns
+    -------
+    Recording
     """
     chosen = ReadOptions.of(options)
     if isinstance(source, Recording):
@@ -70,9 +149,7 @@ def read_recording(source: Any, *, bin_size: float | None = None, **options: Any
         contents = read_contents(source, chosen, bin_size)
         binned.require_multiple(contents, bin_size)
         _require_one_network(select(contents, chosen))
-        recording = to_recording(contents, chosen)
-    paths = Inputs.of(source, *contents.files, options=options).paths
-    return replace(recording, source=replace(recording.source, paths=paths))
+        return to_recording(_with_paths(contents, source, options), chosen)
 
 
 def list_groups(source: Any, *, bin_size: float | None = None, **options: Any) -> list[str]:
@@ -99,14 +176,17 @@ def read_contents(source: Any, options: ReadOptions, bin_size: float | None = No
         read_path(Path(source).expanduser(), options) if is_path else read_object(source, options)
     )
     contents = binned.with_bin_size(contents, options, bin_size)
+    if contents.reloaded and options.keep_mua and quality.has_lost_mua(contents):
+        raise InputError("its multi-unit clusters were left out already. Give --keep-mua to load.")
+    contents = names.without_events(names.with_trials_from_names(contents), options.units)
     contents = join_segments(clock.in_seconds(contents, options))
     if not contents.trains:
         raise InputError("it holds no spike trains. Detect or sort the spikes first.")
     limits.require_at_most(len(contents.trains), limits.UNITS, "units")
-    contents = selection.by_quality(contents, options.keep_mua)
+    contents = quality.by_quality(contents, options.keep_mua)
     if not contents.trains:
         raise InputError("every cluster is labelled as noise. Check the curation.")
-    return selection.with_distinct_names(selection.with_wells(contents))
+    return names.with_distinct_names(names.with_electrodes(names.with_wells(contents)))
 
 
 def select(contents: Contents, options: ReadOptions) -> Contents:
@@ -124,15 +204,22 @@ def to_recording(everything: Contents, options: ReadOptions) -> Recording:
     trains = contents.trains
     ticks = (intervals.ticks(train.times) for train in trains)
     spikes = tuple(times[intervals.inside(times, choice.spans.bounds)] for times in ticks)
-    outside = sum(len(train.times) for train in trains) - sum(map(len, spikes))
-    note = f"Left out {counted(outside, 'spike')} outside the time used." if outside else ""
+    note = _outside_note(trains, spikes)
     units = Units(
         names=tuple(train.name for train in trains),
         excluded=tuple(choice.excluded),
         attributes=_attributes(trains),
         positions=_positions(trains),
     )
-    return Recording(spikes, units, choice.spans, contents.noting(*choice.notes, note).source)
+    return Recording(
+        spikes, units, choice.spans, labelled_source(contents.noting(*choice.notes, note))
+    )
+
+
+def _with_paths(contents: Contents, source: Any, options: dict[str, Any]) -> Contents:
+    """Remember every file that is read, so that no result is written over one."""
+    paths = Inputs.of(source, *contents.source.paths, *contents.files, options=options).paths
+    return replace(contents, source=replace(contents.source, paths=paths))
 
 
 def _require_one_network(contents: Contents) -> None:
@@ -146,7 +233,18 @@ def _require_one_network(contents: Contents) -> None:
 
 def _coverage(everything: Contents, contents: Contents, options: ReadOptions) -> Coverage:
     """Units that `--units` leaves out still show when the rig was on."""
-    return find_coverage(everything, None if options.group is None else contents.trains[0].group)
+    is_one_group = len(contents.groups) == 1 and (options.group is not None or contents.separate)
+    return find_coverage(everything, contents.groups[0] if is_one_group else "")
+
+
+def labelled_source(contents: Contents) -> Source:
+    """The source, with the labels that all of the units share."""
+    shared = {
+        key: value
+        for key, value in contents.trains[0].labels.items()
+        if all(train.labels.get(key) == value for train in contents.trains)
+    }
+    return replace(contents.source, labels=shared | contents.source.labels)
 
 
 def _attributes(trains: list[Train]) -> dict[str, tuple[str, ...]]:
@@ -168,11 +266,33 @@ def _positions(trains: list[Train]) -> Floats | None:
     return positions if positions.shape[1] >= 2 and len(np.unique(placed, axis=0)) > 1 else None
 
 
-def _cut(contents: Contents, bounds: Ints) -> Contents:
-    trains = [
-        observed_within(
-            replace(t, times=t.times[intervals.inside(intervals.ticks(t.times), bounds)]), bounds
-        )
-        for t in contents.trains
-    ]
-    return replace(contents, trains=trains)
+def _cut(contents: Contents, recorded: dict[str, Coverage], options: ReadOptions) -> Contents:
+    """Only the time that the options choose, which then is all the time that was recorded."""
+    is_one_network = not contents.separate or len(contents.groups) < 2
+    whole = contents if contents.separate else with_dropouts(contents, recorded[""])
+    choices = {"": choose_spans(whole, recorded[""], options)}
+    for group in contents.groups:  # any of them may be chosen later
+        own = replace(contents, trains=[t for t in contents.trains if t.group == group])
+        with suppress(InputError):  # it was not recorded in that time
+            choices[group] = choose_spans(own, recorded[group], options)
+    nothing = np.empty((0, 2), dtype=np.int64)
+    coverage = dict.fromkeys(contents.groups, Coverage(nothing, nothing.ravel(), 0, nothing)) | {
+        group: Coverage(choice.spans.bounds, choice.spans.bounds[choice.spans.loose], 0, nothing)
+        for group, choice in choices.items()
+    }
+    trains = []
+    for train in contents.trains:
+        shared = coverage[""].bounds if is_one_network else nothing
+        bounds = intervals.union(np.vstack([shared, coverage[train.group].bounds]))
+        inside = intervals.inside(intervals.ticks(train.times), bounds)
+        trains.append(observed_within(replace(train, times=train.times[inside]), bounds))
+    repeats = contents.repeats if options.epochs is None else ""
+    return replace(contents, trains=trains, coverage=coverage, repeats=repeats).noting(
+        *(choices[""].notes if is_one_network else ()),
+        _outside_note(contents.trains, [train.times for train in trains]),
+    )
+
+
+def _outside_note(trains: list[Train], kept: Sequence[np.ndarray]) -> str:
+    outside = sum(len(train.times) for train in trains) - sum(map(len, kept))
+    return f"Left out {counted(outside, 'spike')} outside the time used." if outside else ""

@@ -14,7 +14,7 @@ from spikeising.recording.spikes import Source
 from spikeising.support.errors import InputError
 
 _REFITTED = "Coupling J (refitted)"
-_IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF")
+_IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF", "MaxWell", "SpikeInterface")
 _HISTOGRAM_BINS = 81
 _DISTANCE_BINS = 10
 

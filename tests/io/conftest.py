@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
@@ -31,14 +33,29 @@ def listed(trains):
 
 
 @pytest.fixture(scope="session")
-def reads_back(trains):
-    """Assert that a source gives those trains, under these names, and return the recording."""
+def assert_same():
+    """Assert that two recordings are equal in every part."""
+
+    def check(first, second):
+        np.testing.assert_equal(asdict(first), asdict(second))
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def reads_back(trains, assert_same):
+    """Assert that a source gives those trains, under these names, and return the recording.
+
+    It must give the same by way of `load`, which thus is tested on every format.
+    """
 
     def check(source, names=None, expected=trains, **options):
         recording = io.read_recording(source, **options)
         assert len(recording.spikes) == len(expected)
         for ticks, seconds in zip(recording.spikes, expected, strict=True):
             np.testing.assert_array_equal(ticks, np.rint(np.asarray(seconds) * 1e9))
+        if "bin_size" not in options:
+            assert_same(io.read_recording(io.load(source, **options)), recording)
         if names is not None:
             assert recording.units.names == tuple(map(str, names))
         return recording

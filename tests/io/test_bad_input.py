@@ -6,8 +6,10 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse
 
 from spikeising import io
+from spikeising.io.arrays import zarr_store
 from spikeising.support.errors import InputError
 
 
@@ -101,3 +103,28 @@ def test_a_reader_of_neo_by_name(tmp_path, trains, reads_back):
     neo.NeoMatlabIO(str(tmp_path / "a.mat")).write_block(block)
     assert reads_back(tmp_path / "a.mat", "abcde", reader="neomatlab").spans.seconds == 100
     reads_back(tmp_path / "a.mat", "abcde")
+
+
+def test_a_sparse_matrix_that_claims_billions_of_rows(tmp_path):
+    for columns in (1, 3):
+        matrix = scipy.sparse.csc_array(([1.0], ([5], [0])), shape=(2 * 10**9, columns))
+        scipy.io.savemat(tmp_path / "a.mat", {"spikes": matrix})
+        scipy.sparse.save_npz(tmp_path / "a.npz", matrix)
+        for source in (matrix, tmp_path / "a.mat", tmp_path / "a.npz"):
+            with pytest.raises(InputError, match=r"2,000,000,000 .* limit"):
+                io.load(source, input_bin="1ms")
+
+
+def test_an_array_with_four_axes():
+    with pytest.raises(InputError, match="has 4 axes"):
+        io.load(np.ones((2, 3, 4, 50), int), input_bin="1ms")
+
+
+def test_a_pickle_in_zarr_stays_unread(tmp_path):
+    (tmp_path / ".zarray").write_text(
+        '{"zarr_format": 2, "shape": [1], "chunks": [1], "dtype": "<f8", "fill_value": 0, '
+        '"order": "C", "compressor": null, "filters": [{"id": "pickle"}]}'
+    )
+    (tmp_path / "0").write_bytes(pickle.dumps(Toucher(tmp_path / "ran")))
+    assert zarr_store.values(tmp_path) is None
+    assert not (tmp_path / "ran").exists()

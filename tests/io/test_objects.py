@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import neo
 import numpy as np
 import pandas as pd
@@ -11,7 +9,7 @@ from spikeising.support.errors import InputError
 
 
 def test_lists_dicts_and_frames(trains, listed, reads_back):
-    named = dict(zip(["x", "stim", "rate", "PV 1", "7"], trains, strict=True))
+    named = dict(zip(["x", "stim cell", "rate", "PV 1", "7"], trains, strict=True))
     reads_back([train.tolist() for train in trains], range(5))
     reads_back(named, named)
     reads_back([train * 1000 * pq.ms for train in trains])
@@ -57,26 +55,6 @@ def test_units_by_name_range_and_pattern(trains, reads_back):
 def test_namesakes_are_told_apart(trains, reads_back):
     source = [neo.SpikeTrain(train, 100, "s", name="cell") for train in trains[:2]]
     reads_back(source, ["cell#1", "cell#2"], expected=trains[:2])
-
-
-def test_a_pynapple_group(trains, reads_back):
-    nap = pytest.importorskip("pynapple")
-    support = nap.IntervalSet([0, 60], [40, 100])
-    group = nap.TsGroup({n + 3: nap.Ts(t) for n, t in enumerate(trains)}, time_support=support)
-    recording = reads_back(group, range(3, 8), expected=[t[(t < 40) | (t >= 60)] for t in trains])
-    assert (recording.spans.bounds / 1e9).tolist() == [[0, 40], [60, 100]]
-
-
-def test_a_spikeinterface_sorting(samples, trains, reads_back):
-    sorting = SimpleNamespace(
-        get_unit_ids=lambda: np.arange(5),
-        get_num_segments=lambda: 1,
-        get_sampling_frequency=lambda: 20000.0,
-        get_unit_spike_train=lambda unit_id, segment_index: samples[unit_id],
-        get_property_keys=lambda: ["quality"],
-        get_property=lambda key: np.array(["good"] * 4 + ["noise"]),
-    )
-    reads_back(sorting, range(4), expected=trains[:4])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import hashlib
 import json
 
-import numpy as np
 import pytest
 
 from spikeising import io
@@ -13,33 +12,64 @@ def fingerprint(folder):
     return [(p, p.stat().st_mtime_ns, hashlib.sha256(p.read_bytes()).digest()) for p in files]
 
 
-def test_every_file_gives_its_counts_and_is_left_unchanged(public_data):
-    folder = public_data / "recordings"
-    before = fingerprint(folder)
+def manifest(folder):
     for entry in json.loads((folder / "manifest.json").read_text()):
         flags, values = entry["options"][::2], entry["options"][1::2]
         options = {f[2:].replace("-", "_"): v for f, v in zip(flags, values, strict=True)}
-        facts = io.describe(folder / entry["file"], **options)
+        yield folder / entry["file"], options, entry
+
+
+def test_every_file_gives_its_counts_and_is_left_unchanged(public_data):
+    folder = public_data / "recordings"
+    before = fingerprint(folder)
+    for path, options, entry in manifest(folder):
+        facts = io.describe(path, **options)
         for key in ("n_units", "n_spikes", "first_spike_s", "last_spike_s"):
             assert facts[key] == pytest.approx(entry[key], abs=1e-8), entry["file"]
         # No real silence, between waves or bursts, is taken for a pause.
         assert len(facts["spans_s"]) == 1, entry["file"]
         if options:
             with pytest.raises(InputError, match="`time_unit`"):
-                io.load(folder / entry["file"])
+                io.load(path)
     assert fingerprint(folder) == before
 
 
-@pytest.mark.parametrize(
-    "name", ["tetrodes.mat", "mea_cortex.h5", "with_trials.nwb", "neo_hdf5.h5"]
-)
-def test_a_loaded_segment_reads_as_its_file(public_data, name):
-    path = public_data / "recordings" / name
-    direct, through = io.read_recording(path), io.read_recording(io.load(path))
-    np.testing.assert_equal(vars(through.spans), vars(direct.spans))
-    np.testing.assert_equal(vars(through.units), vars(direct.units))
-    np.testing.assert_equal(through.spikes, direct.spikes)
-    assert through.source == direct.source
+def test_every_awkward_input_is_read_or_refused_for_its_cause(public_data):
+    for path, options, entry in manifest(public_data / "inputs"):
+        cause = entry.get("refusal") or (path.name == "one_line.txt" and entry["or_refusal"])
+        if cause:
+            with pytest.raises(InputError, match=cause):
+                io.load(path, **options)
+            continue
+        facts = io.describe(path, **options)
+        facts["names"] = [unit["unit"] for unit in facts["units"]]
+        facts["spikes_by_unit"] = [unit["n_spikes"] for unit in facts["units"]]
+        for key in entry.keys() & facts.keys():
+            assert facts[key] == pytest.approx(entry[key], abs=1e-8), path.name
+
+
+@pytest.mark.parametrize("folder", ["recordings", "inputs"])
+def test_a_loaded_segment_reads_as_its_file(public_data, assert_same, folder):
+    for path, options, entry in manifest(public_data / folder):
+        if "refusal" in entry or path.name == "one_line.txt":
+            continue
+        segment = io.load(path, **options)
+        group = {"group": groups[-1]} if (groups := io.list_groups(segment)) else {}
+        last = max(train.magnitude[-1] for train in segment.spiketrains if len(train))
+        window = {"start": last - 0.9, "stop": last + 1}
+        seconds = [{}, window] if path.stat().st_size < 300_000 else [{}]
+        seconds += [{"trials": e.name} for e in segment.epochs if e.name.endswith("encoding_table")]
+        for second in seconds:
+            assert_same(
+                io.read_recording(segment, **group, **second),
+                io.read_recording(path, **options, **group, **second),
+            )
+
+
+def test_a_round_stop_invents_no_time(public_data):
+    facts = io.describe(public_data / "waves_study" / "Kirkby2013_02_WT_P5.h5", stop="20min")
+    assert facts["used_s"] == pytest.approx(989.11)
+    assert (facts["labels"]["genotype"], facts["labels"]["age"]) == ("wt", "5")
 
 
 @pytest.mark.parametrize("name", ["neuroexplorer.nex", "plexon.plx"])

@@ -47,7 +47,16 @@ def test_phy_positions_and_uncurated_templates(phy, reads_back):
     (phy / "spike_clusters.npy").rename(phy / "spike_templates.npy")
     np.save(phy / "templates.npy", np.eye(15)[:, None, ::-1] * np.arange(3)[:, None])
     np.save(phy / "channel_positions.npy", np.c_[np.zeros(15), 20 * np.arange(15)])
-    assert reads_back(phy).units.positions[:, 1].tolist() == [80, 60, 40, 20, 0]
+    units = reads_back(phy).units
+    assert units.positions[:, 1].tolist() == [80, 60, 40, 20, 0]
+    assert units.attributes["electrode"] == tuple("43210")
+
+
+def test_cluster_info_counts_only_without_cluster_group(phy, trains, reads_back):
+    label(phy / "cluster_info.tsv", "group", ["noise"] * 2 + ["good"] * 3)
+    reads_back(phy, expected=trains[2:])
+    label(phy / "cluster_group.tsv", "KSLabel", ["good"] * 3 + ["mua"] * 2)
+    reads_back(phy, expected=trains[:3])
 
 
 def test_files_of_two_sortings_are_refused(phy):

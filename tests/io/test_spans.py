@@ -252,3 +252,55 @@ def test_a_stated_length_vouches_for_rests_but_not_for_a_pause(tmp_path, dense):
     io.write_mea(tmp_path / "a.h5", driven, list("abcdefghij"), span=(0, 100))
     for source in (tmp_path / "a.h5", io.load(tmp_path / "a.h5")):
         np.testing.assert_allclose(bounds(source), [[0, 38], [60, 100]], atol=0.1)
+
+
+@pytest.fixture
+def plate(dense):
+    """Well A1 fires throughout, and a drug silences B1 after 11 s."""
+    quiet = {f"B1_{11 + n}": t[t < 11] for n, t in enumerate(dense[:8])}
+    return {f"A1_{11 + n}": t for n, t in enumerate(dense[:4])} | quiet
+
+
+def test_a_quiet_well_has_the_time_of_its_plate(plate):
+    for source in (plate, io.load(plate), io.load(plate, group="B1")):
+        np.testing.assert_allclose(bounds(source, group="B1"), [[0, 100]], atol=0.3)
+    np.testing.assert_allclose(bounds(plate, units="B1_*"), [[0, 100]], atol=0.3)
+
+
+def test_a_few_quiet_units_are_no_probe_that_dropped_out(plate):
+    rows = [(name[:2], name[3:], t) for name, times in plate.items() for t in times]
+    table = pd.DataFrame(rows, columns=["probe", "unit", "time"])
+    np.testing.assert_allclose(bounds(table, group="B1"), [[0, 100]], atol=0.3)
+
+
+def test_a_condition_for_each_well_is_a_label(plate):
+    rows = [(n, n[:2], "ttx" if "B" in n else "none", t) for n, own in plate.items() for t in own]
+    table = pd.DataFrame(rows, columns=["electrode", "well", "condition", "time"])
+    recording = io.read_recording(table, group="B1")
+    assert recording.source.labels == {"condition": "ttx"}
+    assert recording.spans.seconds == pytest.approx(100, abs=0.3)
+
+
+def test_round_times_add_no_silence_after_the_end():
+    rng = np.random.default_rng(7)
+    onsets = 100 + 90 * np.arange(10)[:, None]
+    waves = [np.sort((onsets + rng.uniform(0, 3, (10, 15))).ravel()) for _ in range(10)]
+    for asked in ({"stop": 1100}, {"epochs": [[0, 500], [500, 1100]]}):
+        assert bounds(waves, **asked).max() == pytest.approx(913, abs=0.1)
+    assert bounds(waves, stop=914).max() == 914
+
+
+def test_trials_of_no_length_are_named_as_such(trains):
+    segment = io.load(trains)
+    segment.epochs.append(neo.Epoch([1, 2] * pq.s, [0, 0] * pq.s, name="trials"))
+    for trials in ("trials", [[1, 1], [2, 2]]):
+        with pytest.raises(InputError, match="zero length"):
+            bounds(segment, trials=trials)
+
+
+def test_epochs_in_a_workbook_and_in_parquet(tmp_path, trains):
+    table = pd.DataFrame({"Start": [1.5, 10.25], "Stop (ms)": [3000, 12000]})
+    table.to_excel(tmp_path / "a.xlsx", startrow=2)
+    table.to_parquet(tmp_path / "a.parquet")
+    for name in ("a.xlsx", "a.parquet"):
+        assert bounds(trains, epochs=tmp_path / name).tolist() == [[1.5, 3], [10.25, 12]]

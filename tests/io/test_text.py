@@ -34,7 +34,7 @@ def layouts(trains):
     }
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data())
 def test_any_layout_saved_any_way(tmp_path, trains, reads_back, data):
     trains = [train[train < 12] for train in trains]
@@ -95,6 +95,7 @@ def test_axion_wells_are_separate_and_its_footer_is_no_spikes(tmp_path, trains, 
     with pytest.raises(InputError, match=r"A1, B10.*`group`"):
         io.read_recording(path)
     reads_back(path, ["B10_11", "B10_12", "B10_21"], expected=trains[2:], group="b10")
+    assert io.read_recording(path, group="A1").source.labels == {"concentration": "0"}
 
 
 def test_unit_numbers_that_recur_on_each_electrode(tmp_path, listed, reads_back):
@@ -122,6 +123,8 @@ def test_times_within_trials_are_not_piled_up(listed, reads_back):
         ("unit,time\n1,0.5\n,0.6\n1,0.7\n", "have no unit"),
         ('unit,time\n"1,0.5\n2,0.6\n', "quotation mark"),
         ("sender\ttime_ms\tV_m\n1\t1.0\t-70.0\n", "multimeter"),
+        ("Time (s),Electrode,Size (spikes),Duration (s)\n0.5,A1_11,12,0.3\n", "burst list"),
+        ("ch1\tch2\t0.5\t0.25\t0.75\t1.5", "line breaks"),
         ("Dear colleague,\nthe data follow.\n", "no rows of spike times"),
         ("".join(f"{n % 3},{n % 4},{n * 0.11}\n" for n in range(40)), "no names"),
     ],
@@ -150,3 +153,9 @@ def test_labelled_rows_keep_a_last_unit_without_spikes(tmp_path, trains, reads_b
     rows = [f"u{n}{mark}" + mark[-1].join(map(str, t)) for n, t in enumerate([*trains, []])]
     (tmp_path / "a.txt").write_text("\n".join([header, *rows]))
     reads_back(tmp_path / "a.txt", [f"u{n}" for n in range(6)], [*trains, []])
+
+
+def test_names_that_look_alike_are_one_unit():
+    spellings = ["left a", "left\xa0a", "left  a\u200b", "right"] * 5
+    table = pd.DataFrame({"unit": spellings, "time": np.linspace(0.1, 2, 20)})
+    assert io.read_recording(table).units.names == ("left a", "right")

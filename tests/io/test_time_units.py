@@ -1,6 +1,8 @@
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
+import quantities as pq
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -68,7 +70,7 @@ def test_slow_regular_and_sparse_units_are_seconds(tmp_path, reads_back):
 
 
 def test_milliseconds_that_are_few_or_detected_twice_are_not_seconds(trains):
-    doubled = [1000 * np.r_[train, train[::3] + 2e-4] for train in trains]
+    doubled = [1000 * np.sort(np.r_[train, train[::3] + 2e-4]) for train in trains]
     for source in (doubled, [[10.5, 30.2, 55.0], [12.1, 80.3]]):
         with pytest.raises(InputError, match="`time_unit`"):
             io.load(source)
@@ -79,3 +81,43 @@ def test_a_name_that_says_samples_settles_it(tmp_path, reads_back):
     ids = np.repeat(range(4), 300)
     np.savez(tmp_path / "a.npz", spike_samples=np.concatenate(fast), ids=ids, fs=2e4)
     reads_back(tmp_path / "a.npz", expected=[train / 2e4 for train in fast])
+
+
+def test_a_unit_of_time_holds_for_its_own_train(tmp_path, trains, reads_back):
+    scaled = [trains[0] * 1000, *trains[1:]]
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.update({f"unit{n}": train for n, train in enumerate(scaled)})
+        file["unit0"].attrs["units"] = "ms"
+    names = ["a (ms)", "b (s)", "c", "d_NS", "e_s"]
+    table = pd.DataFrame(dict(zip(names, map(pd.Series, scaled), strict=True)))
+    table.to_csv(tmp_path / "a.csv", index=False)
+    for source in (tmp_path / "a.h5", tmp_path / "a.csv", table, [scaled[0] * pq.ms, *scaled[1:]]):
+        reads_back(source)
+
+
+def test_slow_units_in_whole_milliseconds_are_told_from_samples(reads_back):
+    def tree(trains):
+        return {"spikes": {f"unit{n}": t for n, t in enumerate(trains)}, "fs": 20000.0}
+
+    slow = [np.unique(np.rint(train * 1000)) for train in poisson(0.5, 1800, 0)]
+    with pytest.raises(InputError, match="milliseconds as well as samples"):
+        io.load(tree(slow))
+    reads_back(tree(slow), expected=[train / 1000 for train in slow], time_unit="ms")
+    refractory = [train + 30 * np.arange(len(train)) for train in slow]
+    reads_back(tree(refractory), expected=[train / 20000 for train in refractory])
+
+
+@pytest.mark.parametrize("length", [50, 5, 0.5])
+def test_times_that_restart_are_refused(trains, length):
+    with pytest.raises(InputError, match="The times restart"):
+        io.load([train % length for train in trains])
+
+
+def test_times_that_are_only_out_of_order_are_sorted(trains, reads_back):
+    rng = np.random.default_rng(0)
+    reads_back([rng.permutation(train) for train in trains])
+    reads_back([t[np.argsort(t + rng.uniform(0, 0.5, len(t)))] for t in trains])
+    reads_back([np.r_[train[::2], rng.permutation(train[1::2])] for train in trains])
+    reads_back([np.roll(train, 100) for train in trains])
+    reads_back([np.array(sorted(train, key=str)) for train in trains])
+    reads_back([np.r_[trains[0][::2], trains[0][1::2]], *trains[1:]])  # two merged clusters

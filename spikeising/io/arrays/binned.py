@@ -1,5 +1,6 @@
 """Arrays that are binned already: units by bins, or trials by units by bins."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,14 @@ from numpy.typing import NDArray
 from spikeising.io import limits
 from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
+from spikeising.io.timing import intervals
 from spikeising.recording.spikes import TICKS_PER_SECOND, to_ticks
 from spikeising.support import measures
 from spikeising.support.errors import InputError
 
 _MOST_IN_A_BIN = 1000
 _USUAL_BIN = 0.02
+_ROUNDING_OF_A_STEP = 0.1  # frames of 1/60 s that are written to the millisecond differ by 6%
 
 
 def looks_binned(values: NDArray[Any]) -> bool:
@@ -32,6 +35,7 @@ def read_binned(values: Any, options: ReadOptions) -> Contents:
 
     `values` is an array, or a sparse matrix.
     """
+    limits.require_at_most(max(values.shape), limits.VALUES, "bins")
     axes, note = _axes(values.shape, options)
     if values.ndim == 2:
         trials = [values if axes[0] == "units" else values.T]
@@ -43,6 +47,38 @@ def read_binned(values: Any, options: ReadOptions) -> Contents:
     trains = [train for n, counts in enumerate(trials) for train in _trains(counts, str(n))]
     repeats = "segments" if len(trials) > 1 else ""
     return Contents(trains, binned=True, repeats=repeats).noting(note)
+
+
+def read_timed_bins(
+    times: NDArray[Any], counts: NDArray[Any], names: Sequence[str], per_second: float | None
+) -> Contents | None:
+    """Counts of shape (bins, units) beside each bin's start or centre. None if they are not that.
+
+    Bins that the times skip were not recorded. Without `per_second`, a step under 1 is in seconds,
+    and a longer one may only number the bins.
+    """
+    steps = np.diff(times)
+    if len(steps) < 2 or not np.all(steps > 0) or not looks_binned(counts):
+        return None
+    usual = np.abs(steps / np.median(steps) - 1) < _ROUNDING_OF_A_STEP
+    if usual.mean() < 0.9:
+        return None
+    step = steps[usual].mean()
+    places = (
+        np.floor(times[0] / step + 0.25) + np.r_[0, np.cumsum(np.maximum(np.rint(steps / step), 1))]
+    )
+    breaks = np.flatnonzero(np.diff(places) > 1)
+    runs = np.column_stack([places[np.r_[0, breaks + 1]], places[np.r_[breaks, -1]] + 1])
+    contents = read_binned(counts, ReadOptions(axes="bins,units"))
+    trains = []
+    for train, name in zip(contents.trains, names, strict=True):
+        assert train.observed is not None
+        own = places[train.observed.astype(np.int64) - [0, 1]] + [0, 1]
+        observed = intervals.intersection(own.astype(np.int64), runs.astype(np.int64))
+        spikes = places[train.times.astype(np.int64)] + 0.5
+        trains.append(Train(name, spikes, observed=observed.astype(np.float64)))
+    size = step / (per_second or 1) if per_second or step < 1 else None
+    return replace(contents, trains=trains, bin_size=size)
 
 
 def _trains(counts: Any, segment: str) -> list[Train]:
@@ -88,14 +124,15 @@ def with_bin_size(contents: Contents, options: ReadOptions, wanted: float | None
         None if options.input_bin is None else measures.duration(options.input_bin, "--input-bin")
     )
     if contents.binned:
-        size = given or wanted
+        size = given or contents.bin_size or wanted
         if not size:
             raise InputError(
                 "it is binned already, and does not say how. Give the size of its bins with "
                 "--input-bin, such as 20ms (input_bin= in Python)."
             )
         size = max(int(to_ticks(size)), 1) / TICKS_PER_SECOND
-        how = "as given" if given else "the size asked for; --input-bin says otherwise"
+        asked = "the size asked for; --input-bin says otherwise"
+        how = "as given" if given else "the step of its times" if contents.bin_size else asked
         contents = replace(
             contents, per_second=1 / size, certain=True, binned=False, bin_size=size
         ).noting(f"The input is binned, at {size * 1e3:g} ms ({how}). Each spike is put mid-bin.")

@@ -56,3 +56,13 @@ def stated_unit(node: Any) -> str:
     """The unit that an attribute gives for a dataset, or ""."""
     keys = ("units", "unit", "Units", "Unit", "time_unit", "time_units")
     return next((as_text(node.attrs[key]) for key in keys if key in node.attrs), "")
+
+
+def labels(group: Any) -> dict[str, str]:
+    """The datasets in a group that hold one value, as text. {} if there is no such group."""
+    found = {
+        name: texts(member)[0]
+        for name, member in (members(group) if isinstance(group, h5py.Group) else ())
+        if isinstance(member, h5py.Dataset) and member.size == 1 and not member.dtype.names
+    }
+    return {name: text for name, text in found.items() if text}

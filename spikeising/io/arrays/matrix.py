@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from spikeising.io import limits
 from spikeising.io.arrays.binned import looks_binned, read_binned
-from spikeising.io.arrays.spike_list import from_roles
+from spikeising.io.arrays.column_roles import is_spike_list, renamed, require_given_columns
+from spikeising.io.arrays.spike_list import from_roles, read_spike_list
 from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
+from spikeising.io.text import headings
 from spikeising.io.text.labels import as_text
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import counted
@@ -25,9 +27,16 @@ def read_matrix(
     """The trains in an array, given the names of its rows and columns where it has any."""
     axes = options.axis_names
     if hasattr(values, "tocsr"):
-        if not looks_binned(np.r_[0, values.tocsr().data][None]):
+        if not looks_binned(np.r_[0, values.tocoo().data][None]):
             raise InputError("its sparse matrix does not hold spike counts. Save counts or times.")
         return read_binned(values, options)
+    if values.ndim > 3:
+        raise InputError(
+            f"its array of shape {values.shape} has {values.ndim} axes, and binned spikes have at "
+            "most three: trials, units and bins. Join the conditions to the trials, or save one."
+        )
+    if options.columns is not None and values.ndim == 2 and not columns:
+        return _by_place(values, options)
     if "spikes" not in axes:
         if not axes and values.ndim == 2 and (listed := _as_list(values)):
             return listed
@@ -44,6 +53,17 @@ def read_matrix(
     return from_rows(list(values if by_row else values.T), rows if by_row else columns)
 
 
+def _by_place(values: NDArray[Any], options: ReadOptions) -> Contents:
+    """A row for each spike, in columns that `--columns` names by their place, from 1."""
+    columns = values.T if values.shape[0] >= values.shape[1] else values
+    places = [str(place + 1) for place in range(len(columns))]
+    require_given_columns(places, options)
+    named = dict(zip(renamed(places, options), columns, strict=True))
+    if not is_spike_list(named):
+        raise InputError("--columns must say which is the time and which the unit: 1=unit,2=time.")
+    return read_spike_list(named)
+
+
 def from_rows(rows: list[NDArray[Any]], names: Sequence[str] = ()) -> Contents:
     """A train from each row, without its padding. A row may begin with its unit's id."""
     limits.require_at_most(len(rows), limits.UNITS, "units")
@@ -54,7 +74,11 @@ def from_rows(rows: list[NDArray[Any]], names: Sequence[str] = ()) -> Contents:
     bare = [without_padding(row) for row in rows]
     padding = sum(map(len, rows)) - sum(map(len, bare))
     names = [name or str(n) for n, name in enumerate(names or [""] * len(rows))]
-    return Contents([Train(name, row) for name, row in zip(names, bare, strict=True)]).noting(
+    trains = [
+        Train(n, row, per_second=headings.per_second_of_train(n))
+        for n, row in zip(names, bare, strict=True)
+    ]
+    return Contents(trains).noting(
         note,
         f"Left out {counted(padding, 'filler')} (blank, NaN, or a last run of 0 or -1)."
         if padding
@@ -118,7 +142,8 @@ def _as_list(values: NDArray[Any]) -> Contents | None:
         )
     raise InputError(
         f"it seems to have a row for each spike, but its {len(columns)} columns have no names that "
-        "say which is which. Name them, as in a header line: time, unit, electrode, trial."
+        "say which is which. Name them in a header line, or as in --columns "
+        "1=electrode,2=unit,3=time."
     )
 
 

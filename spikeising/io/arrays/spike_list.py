@@ -1,6 +1,5 @@
 """A row for each spike: a time, a unit, and perhaps an electrode, a well or a trial."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,129 +9,176 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spikeising.io import limits
+from spikeising.io.arrays import column_roles
+from spikeising.io.arrays.column_roles import OWNERS, roles
 from spikeising.io.contents import Contents, Train
 from spikeising.io.text import headings
 from spikeising.io.text.labels import as_label, natural_order
+from spikeising.io.units import quality
+from spikeising.io.units.annotations import described, describes_a_unit
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import listing
 
-_ID = r"s?(?:id|index|indices|idx|ind|no|nr|num|number|name|label|class|seg)?s?"
-_SPIKE = r"(?:all)?(?:spike|spk)?s?"
-# For each role, its names from the most telling down, without spaces or digits.
-_ROLES = {
-    "time": [
-        r"(?:all)?(?:spike|spk)s?(?:time|timestamp|ts|t)s?",
-        r"(?:event|peak|firing)?(?:time|timestamp)s?|tspikes?",
-        _SPIKE + r"(?:sample|frame|tick)" + _ID + r"|spikeind(?:ex|exes|ices)(?:seg)?",
-        r"t|ts|st|spikes?|spks?|spiketrains?|seconds?|secs?|ms|msec",
-    ],
-    "unit": [
-        _SPIKE + r"(?:unit|cluster|clu|neuron|cell|sortcode)" + _ID,
-        r"(?:node|sender|gid|nid|uid)" + _ID,
-        _SPIKE + r"(?:template|assign|label|id)" + _ID,
-        r"i|name|source",
-    ],
-    "electrode": [r"(?:tetrode|shank)" + _ID, r"(?:electrode|elec|channel|chan|ch|site)" + _ID],
-    "trial": [r"(?:trial|sweep|repeat|repetition|rep)" + _ID],
-    "condition": [r"(?:condition|cond|stimulus|stim|block|segment|epoch)" + _ID],
-    "session": [
-        r"(?:session|recording|file|plate|culture)" + _ID,
-        r"(?:animal|subject|mouse)" + _ID,
-    ],
-    "well": [r"well(?:label|name)", r"well" + _ID],
-    "group": [r"(?:population|pop|probe)" + _ID, r"group"],
-    "quality": [r"quality|kslabel"],
-    "region": [r"(?:brain)?(?:region|area|location|structure)"],
+MOST_UNITS_ON_AN_ELECTRODE = 30
+"""More unit numbers than this were not counted afresh on each electrode."""
+
+_OF_BURSTS = {
+    "size",
+    "spike count",
+    "number of spikes",
+    "spikes in burst",
+    "n spikes",
+    "num spikes",
 }
-_BY_ELECTRODE = (
-    "Units are numbered within each electrode. If unit 0 holds the unsorted spikes, choose the "
-    "others with --units '*_[1-9]'."
-)
-
-
-def roles(names: Iterable[str]) -> dict[str, str]:
-    """The name that best fills each role."""
-    plain = {name: re.sub(r"[ \d]", "", headings.words(name)) for name in names}
-    found = {}
-    for role, patterns in _ROLES.items():
-        fitting = (n for pattern in patterns for n in plain if re.fullmatch(pattern, plain[n]))
-        if (name := next(fitting, None)) is not None:
-            found[role] = name
-    return found
-
-
-def is_spike_list(names: Iterable[str]) -> bool:
-    """Whether columns of these names hold times, and say whose they are."""
-    names = list(names)
-    found = roles(names)
-    # "time, unit 1, unit 2" is a column for each unit.
-    stems = [re.sub(r"\d+", "", name) for name in names]
-    owner = found.get("unit", found.get("electrode"))
-    return "time" in found and owner is not None and stems.count(re.sub(r"\d+", "", owner)) == 1
 
 
 def read_spike_list(columns: Mapping[str, NDArray[Any]]) -> Contents:
-    """Trains from named columns of equal length."""
+    """Trains from named columns of equal length, each of which is used, noted or asked about."""
+    refuse_bursts(columns)
     named = roles(columns)
-    contents = from_roles({role: columns[name] for role, name in named.items()})
+    # A spike's template, or its own number, says no more than its unit does.
+    settled = {"unit", "time"} if "unit" in named else {"time"}
+    others = {
+        name: values
+        for name, values in columns.items()
+        if name not in named.values()
+        and (
+            # A place that differs from spike to spike describes no unit.
+            column_roles.has_few_values(values)
+            if describes_a_unit(name)
+            else not roles([name]).keys() & settled and column_roles.like_labels(name, values)
+        )
+    }
+    contents = from_roles({role: columns[name] for role, name in named.items()}, others, named)
     return replace(contents, per_second=headings.per_second(named["time"]))
 
 
-def from_roles(columns: Mapping[str, NDArray[Any]]) -> Contents:
-    """Trains from a column of times, and columns of labels under the names of their roles."""
+def with_unit_column(columns: Mapping[str, NDArray[Any]], unit: str) -> Contents:
+    """Trains from a table in which the column `unit` has no name that says what it is."""
+    named = {"unit" if name == unit else name: values for name, values in columns.items()}
+    return read_spike_list(named).noting(f"'{unit}' is taken to say whose each spike is.")
+
+
+def from_roles(
+    columns: Mapping[str, NDArray[Any]],
+    others: Mapping[str, NDArray[Any]] | None = None,
+    names: Mapping[str, str] | None = None,
+) -> Contents:
+    """Trains from a column of times and columns of labels.
+
+    Parameters
+    ----------
+    columns : mapping of role to ndarray of shape (spikes,)
+        With "time", and one of `column_roles.OWNERS`.
+    others : mapping of heading to ndarray of shape (spikes,), optional
+        Labels that have no role.
+    names : mapping of role to heading, optional
+        For messages.
+    """
     times = columns["time"]
     if times.dtype.kind not in "iuf":
         raise InputError("its spike times are not numbers. Save them as plain numbers of seconds.")
     labels = pd.DataFrame({role: _labels(v) for role, v in columns.items() if role != "time"})
-    if "group" in labels and labels["group"].isin(["good", "mua", "noise"]).any():
-        labels["quality"] = labels.pop("group")  # as Phy calls it
-    naming = _naming(labels)
+    extras = {name: _labels(values) for name, values in (others or {}).items()}
+    if "group" in labels and any(map(quality.is_quality_word, labels["group"].cat.categories)):
+        extras["group"] = labels.pop("group").array  # as Phy calls its labels
+    networks = [
+        role for role in ("session", "well") if role in labels and labels[role].nunique() > 1
+    ]
+    groups = ["group"] if "group" in labels else []
+    naming = _naming(labels, [*networks, *groups], names or {})
     if unowned := np.count_nonzero(np.isfinite(times) & (labels[naming[-1]] == "")):
         raise InputError(
             f"{unowned:,} spike times have no unit. Fill in the unit on every row, or remove those "
             "rows."
         )
-    varied = [role for role in labels if labels[role].nunique() > 1]
-    networks = [role for role in ("session", "well") if role in varied]
-    groups = ["group"] if "group" in labels else []
-    parting = [role for role in ("condition", "trial") if role in varied]
-    trains = [
-        Train(
+    parting = [
+        role for role in ("condition", "trial") if role in labels and labels[role].nunique() > 1
+    ]
+    if "condition" in parting and not _varies(labels, "condition", [*networks, *groups, *naming]):
+        parting.remove("condition")  # each unit was recorded in one
+        networks = networks or ["condition"]
+    keys = [*networks, *groups, *naming, *parting]
+    numbers, firsts, parts = _split(times, labels, keys)
+    constant = _constant(extras, numbers, firsts, times, labels[parting])
+    sites = [
+        r for r in OWNERS[1:] if r in labels and _is_constant(labels[r].array, numbers, firsts)
+    ]
+    trains = []
+    for first, row, own in zip(firsts, labels.iloc[firsts].to_dict("records"), parts, strict=False):
+        said = {name: column[first] for name, column in constant.items()}
+        train = Train(
             "_".join(row[role] for role in naming),
             own,
             group="/".join(row[role] for role in networks or groups),
-            attributes={key: row[key] for key in ("electrode", "region", "quality") if key in row},
+            session="/".join(row[role] for role in networks if role != "well"),
             segment="/".join(row[role] for role in parting),
+            labels={name: v for name, v in said.items() if v and not describes_a_unit(name)}
+            | {r: row[r] for r in ("condition",) if row.get(r) and r not in parting},
         )
-        for row, own in _split(times, labels, [*networks, *groups, *naming, *parting])
-        if row[naming[-1]]
+        said |= {role: row[role] for role in (*sites, "region") if role in row}
+        if row[naming[-1]]:
+            trains.append((described(train, said) if said else train, row.get("unit", "")))
+    contents = Contents(
+        _with_unsorted(trains),
+        separate=bool(networks),
+        repeats="segments" if "trial" in parting else "",
+    )
+    _refuse_signals(contents.trains)
+    unused = [
+        name
+        for name, column in extras.items()
+        if not describes_a_unit(name) and _varies(labels.assign(extra=column), "extra", networks)
     ]
-    _refuse_signals(trains)
-    repeats = "segments" if "trial" in parting else ""
-    contents = Contents(trains, separate=bool(networks), repeats=repeats)
-    return contents.noting(_BY_ELECTRODE if len(naming) > 1 else "")
+    return contents.noting(
+        f"Units are numbered within each {naming[-2]}." if len(naming) > 1 else "",
+        f"Not used: {listing(unused)}. --columns says what a column holds." if unused else "",
+    )
 
 
-def _split(times: NDArray[Any], labels: pd.DataFrame, keys: list[str]) -> Iterable[tuple[Any, Any]]:
-    """For each combination of the keys, its first row of labels and all its times."""
+def _split(
+    times: NDArray[Any], labels: pd.DataFrame, keys: list[str]
+) -> tuple[NDArray[Any], NDArray[Any], list[NDArray[Any]]]:
+    """Number the combinations of the keys: each row's number, each one's first row, its times."""
     grouped = labels.groupby(keys, observed=True)
     limits.require_at_most(grouped.ngroups, limits.TRAINS, "different unit ids")
     numbers = grouped.ngroup().to_numpy().astype(np.min_scalar_type(grouped.ngroups))
     order = np.argsort(numbers, kind="stable")
     sizes = np.bincount(numbers)
     ends = np.cumsum(sizes)
-    rows = labels.iloc[order[ends - sizes]].to_dict("records")
-    return zip(rows, np.split(times[order], ends[:-1]), strict=False)
+    return numbers, order[ends - sizes], np.split(times[order], ends[:-1])
 
 
-def _refuse_signals(trains: list[Train]) -> None:
-    if len(trains) < 2 or len(first := trains[0].times) < 20:
-        return
-    even = np.allclose(np.diff(first), first[1] - first[0])
-    if even and all(np.array_equal(train.times, first) for train in trains):
-        raise InputError(
-            "every unit has a row at every step of time, so the rows are samples or bins and not "
-            "spikes. Save a row for each spike, or a matrix of counts."
-        )
+def _is_constant(column: pd.Categorical, numbers: NDArray[Any], firsts: NDArray[Any]) -> bool:
+    return bool(np.array_equal(column.codes, column.codes[firsts][numbers]))
+
+
+def _varies(labels: pd.DataFrame, role: str, within: list[str]) -> bool:
+    if not within:
+        return bool(labels[role].nunique() > 1)
+    return bool(labels.groupby(within, observed=True)[role].nunique().max() > 1)
+
+
+def _constant(
+    extras: Mapping[str, pd.Categorical],
+    numbers: NDArray[Any],
+    firsts: NDArray[Any],
+    times: NDArray[Any],
+    segments: pd.DataFrame,
+) -> dict[str, pd.Categorical]:
+    """The columns that describe whole trains. One that may part a train's spikes is asked about."""
+    constant = {}
+    for name, column in extras.items():
+        if _is_constant(column, numbers, firsts):
+            constant[name] = column
+        elif not column_roles.is_measurement(name) and not roles([name]).keys() & {
+            "electrode",
+            "unit",
+        }:
+            order = np.lexsort([times, *(segments[role].cat.codes for role in segments)])
+            if column_roles.is_interleaved(column.codes[order]):
+                raise column_roles.unexplained(name)
+    return constant
 
 
 def _labels(values: NDArray[Any]) -> pd.Categorical:
@@ -144,11 +190,63 @@ def _labels(values: NDArray[Any]) -> pd.Categorical:
     return pd.Categorical.from_codes(ordered.get_indexer(names)[codes], ordered)
 
 
-def _naming(labels: pd.DataFrame) -> list[str]:
+def _naming(labels: pd.DataFrame, groups: list[str], names: Mapping[str, str]) -> list[str]:
     """The columns that name a unit. Sorters that work by electrode reuse their unit numbers."""
-    if "unit" not in labels or "electrode" not in labels:
-        return ["unit" if "unit" in labels else "electrode"]
-    if labels["unit"].nunique() == len(labels) > 20:  # an "id" that numbers the spikes
-        return ["electrode"]
-    spread = labels.groupby("unit", observed=True)["electrode"].nunique().max()
-    return ["electrode", "unit"] if spread > max(1, labels["electrode"].nunique() / 2) else ["unit"]
+    present = [role for role in OWNERS if role in labels]
+    if len(present) > 1 and labels[present[0]].nunique() == len(labels) > 20:
+        present.pop(0)  # an "id" that numbers the spikes
+    naming = present[:1]
+    for site in reversed(present[1:]):
+        spreads = _varies(labels, site, [*groups, *naming])
+        if spreads and (site != "electrode" or _counts_afresh(labels, names)):
+            naming.insert(-1, site)
+    return naming
+
+
+def _counts_afresh(labels: pd.DataFrame, names: Mapping[str, str]) -> bool:
+    """Whether a number on several electrodes is several units, and not one whose peak wanders."""
+    spread = labels.groupby("unit", observed=True)["electrode"].nunique()
+    if spread.max() > labels["electrode"].nunique() / 2:
+        return True
+    if len(spread) > MOST_UNITS_ON_AN_ELECTRODE:
+        return False
+    name = names.get("electrode", "electrode")
+    raise InputError(
+        f"unit {spread.idxmax()} is on {spread.max()} electrodes. If units are numbered within "
+        f"each electrode, give --columns '{name}=tetrode'. If it is one unit, give --columns "
+        f"'{name}=ignore'."
+    )
+
+
+def _with_unsorted(trains: list[tuple[Train, str]]) -> list[Train]:
+    """Sorters give the spikes that belong to no unit the id -1, or a word such as "noise"."""
+
+    def rating(unit: str) -> dict[str, str]:
+        if unit.lower() in ("noise", "artefact", "artifact", "mua"):
+            return {"quality": unit}
+        return quality.UNSORTED if unit.lower() in ("-1", "unsorted") else quality.SORTED
+
+    if all(rating(unit) == quality.SORTED for _, unit in trains):
+        return [train for train, _ in trains]
+    return [replace(train, ratings=train.ratings | rating(unit)) for train, unit in trains]
+
+
+def refuse_bursts(names: Iterable[str]) -> None:
+    """Refuse a table whose headings are those of a list of bursts."""
+    words = set(map(headings.words, names))
+    if words & _OF_BURSTS and words & {"duration", "burst duration"}:
+        raise InputError(
+            "its rows have a duration and a number of spikes. It is a burst list, and not a spike "
+            "list: export the spikes themselves."
+        )
+
+
+def _refuse_signals(trains: list[Train]) -> None:
+    if len(trains) < 2 or len(first := trains[0].times) < 20:
+        return
+    even = np.allclose(np.diff(first), first[1] - first[0])
+    if even and all(np.array_equal(train.times, first) for train in trains):
+        raise InputError(
+            "every unit has a row at every step of time, so the rows are samples or bins and not "
+            "spikes. Save a row for each spike, or a matrix of counts."
+        )

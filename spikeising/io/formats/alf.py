@@ -1,7 +1,9 @@
 """The International Brain Laboratory's ALF files: `spikes.times.npy` and `spikes.clusters.npy`."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +12,17 @@ from spikeising.io.arrays.spike_list import from_roles
 from spikeising.io.contents import Contents
 from spikeising.io.files import load_npy, require_same_length
 from spikeising.io.options import ReadOptions
+from spikeising.io.text.columnar import read_columnar
 from spikeising.io.text.labels import as_text
+from spikeising.io.units.annotations import described
+from spikeising.io.units.quality import ratings_in
 from spikeising.support.errors import InputError
+
+_PER_CLUSTER = {
+    "clusters.channels": "channel",
+    "clusters.peakChannel": "channel",
+    "clusters._phy_annotation": "phy_annotation",
+}
 
 
 def _find(folder: Path, name: str, extension: str = "npy") -> Path | None:
@@ -36,30 +47,30 @@ def read(path: Path, options: ReadOptions) -> Contents:
     times, clusters = load_npy(timing).ravel(), load_npy(owners).ravel()
     require_same_length(**{timing.name: times, owners.name: clusters})
     metrics = _find(folder, "clusters.metrics", "csv") or _find(folder, "clusters.metrics", "pqt")
-    labels, note = _labels(metrics) if metrics else ({}, "")
+    said = _said(folder, metrics)
     positions = _positions(folder)
     trains = [
-        replace(t, attributes={"quality": labels.get(t.name, "")}, position=positions.get(t.name))
-        for t in from_roles({"time": times, "unit": clusters}).trains
+        described(replace(train, position=positions.get(train.name)), said.get(train.name, {}))
+        for train in from_roles({"time": times, "unit": clusters}).trains
     ]
-    return Contents(trains, 1.0, files=tuple(filter(None, (timing, owners, metrics)))).noting(note)
+    return Contents(trains, 1.0, files=tuple(filter(None, (timing, owners, metrics))))
 
 
-def _labels(path: Path) -> tuple[dict[str, str], str]:
-    try:
-        metrics = pd.read_csv(path) if path.suffix == ".csv" else pd.read_parquet(path)
-    except ImportError:
-        return (
-            {},
-            f"Every cluster is kept. Install pyarrow to use the labels in {path.name}.",
-        )
-    ids = list(map(as_text, metrics.get("cluster_id", metrics.index)))
-    if "label" in metrics and metrics["label"].dtype.kind in "if":
-        # The label is the share of IBL's quality tests that the cluster passes.
-        return dict(
-            zip(ids, map(str, np.where(metrics["label"] >= 1, "good", "mua")), strict=True)
-        ), ""
-    return dict(zip(ids, map(as_text, metrics.get("ks2_label", ())), strict=False)), ""
+def _said(folder: Path, metrics: Path | None) -> dict[str, dict[str, Any]]:
+    """For each cluster, its ratings and its peak channel."""
+    said: dict[str, dict[str, Any]] = defaultdict(dict)
+    if metrics:
+        table = pd.read_csv(metrics) if metrics.suffix == ".csv" else read_columnar(metrics)
+        if "label" in table and table["label"].dtype.kind in "if":
+            table = table.rename(columns={"label": "ibl_quality_score"})
+        ids = map(as_text, table.get("cluster_id", table.index))
+        said.update(zip(ids, map(ratings_in, table.to_dict("records")), strict=True))
+    for name, key in _PER_CLUSTER.items():
+        for row, value in (
+            enumerate(load_npy(path).ravel()) if (path := _find(folder, name)) else ()
+        ):
+            said[str(row)][key] = value
+    return said
 
 
 def _positions(folder: Path) -> dict[str, np.ndarray]:

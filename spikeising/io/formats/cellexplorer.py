@@ -13,6 +13,7 @@ _ATTRIBUTES = {
     "region": "region",
     "maxWaveformCh1": "electrode",
     "putativeCellType": "cell_type",
+    "shankID": "shank",
     "cluID": "cluster",
 }
 
@@ -50,6 +51,7 @@ def read(leaves: list[Leaf]) -> Contents | None:
             names[n] or str(n + 1),
             leaf.vector,
             group=batches[n] if several else shanks[n],
+            session=batches[n] if several else "",
             attributes={key: values[n] for key, values in said if values[n]}
             | ({"quality": "noise"} if str(n + 1) in bad else {}),
             position=np.array(places[n], dtype=float) if all(places[n]) else None,

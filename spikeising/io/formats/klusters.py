@@ -85,7 +85,7 @@ def _read_shank(shank: str, res: Path) -> tuple[list[Train], int]:
             t,
             name=f"{shank}_{t.name}",
             group=shank,
-            attributes={"quality": _LABELS.get(t.name, "sorted")},
+            attributes={"quality": _LABELS.get(t.name, "sorted"), "shank": shank},
         )
         for t in from_roles({"time": samples[valid], "unit": clusters[valid]}).trains
     ]

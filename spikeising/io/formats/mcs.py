@@ -31,7 +31,10 @@ def read(path: Path, options: ReadOptions) -> Contents:
         start = float(recording.get("TimeStamp", 0)) / _MICROSECONDS
         stop = start + float(recording.get("Duration", 0)) / _MICROSECONDS
     wells = len({train.group for train in entities}) > 1
-    trains = [Train(t.name, t.times, t.group if wells else "") for t in entities]
+    trains = [
+        Train(t.name, t.times, t.group if wells else "", {"electrode": t.name.partition("#")[0]})
+        for t in entities
+    ]
     trains.sort(key=lambda train: natural_order(f"{train.group} {train.name}"))
     return Contents(
         trains, _MICROSECONDS, certain=True, start=start, stop=stop, separate=wells

@@ -11,9 +11,13 @@ from spikeising.io import limits
 from spikeising.io.arrays import hdf5
 from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
+from spikeising.io.units.names import well_of
+from spikeising.recording.spikes import Source
 from spikeising.support import measures
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
+
+_OF_WELLS = {"treatment": "treatment", "dose": "dose", "units": "dose_unit", "size": "size"}
 
 recognises = hdf5.having(lambda file: "sCount" in file and "spikes" in file)
 
@@ -36,10 +40,30 @@ def read(path: Path, options: ReadOptions) -> Contents:
             )
         parts = np.split(spikes, np.cumsum(counts.astype(np.int64))[:-1])
         positions = _positions(file, len(names))
-        trains = [Train(n, t, position=p) for n, t, p in zip(names, parts, positions, strict=False)]
+        wells = _well_labels(file)
+        trains = [
+            Train(name, times, position=position, labels=wells.get(well_of(name), {}))
+            for name, times, position in zip(names, parts, positions, strict=False)
+        ]
         start, stop = _span(file)
         rate = measures.per_second(hdf5.stated_unit(file["spikes"])) or 1.0
-        return Contents(trains, rate, start=start, stop=stop)
+        source = Source(labels=hdf5.labels(file.get("meta")))
+        return Contents(trains, rate, start=start, stop=stop, source=source)
+
+
+def _well_labels(file: h5py.File) -> dict[str, dict[str, str]]:
+    """What the arrays beside `/well` say of each well of a plate."""
+    arrays = {n: m for n, m in hdf5.members(file) if isinstance(m, h5py.Dataset)}
+    wells = hdf5.texts(arrays["well"]) if "well" in arrays else []
+    columns = {
+        label: hdf5.texts(arrays[name])
+        for name, label in _OF_WELLS.items()
+        if name in arrays and arrays[name].size == len(wells)
+    }
+    return {
+        well: {label: own[row] for label, own in columns.items() if own[row] not in ("", "NA")}
+        for row, well in enumerate(wells)
+    }
 
 
 def _positions(file: h5py.File, count: int) -> Sequence[Floats | None]:
@@ -67,7 +91,19 @@ def write_mea(
     span: tuple[float, float] | None = None,
     positions: ArrayLike | None = None,
 ) -> None:
-    """Write trains in this layout. `positions` is (units, 2 or 3)."""
+    """Write trains in this layout.
+
+    Parameters
+    ----------
+    path : path
+    trains_in_seconds : sequence of array_like
+        Each unit's spike times.
+    names : sequence of str
+    span : (float, float), optional
+        The start and end of the recording, in seconds.
+    positions : array_like of shape (units, 2 or 3), optional
+        In µm.
+    """
     trains = [np.asarray(train, dtype=np.float64) for train in trains_in_seconds]
     with h5py.File(path, "w") as file:
         spikes = np.concatenate([np.empty(0), *trains])

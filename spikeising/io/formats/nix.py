@@ -12,7 +12,7 @@ from spikeising.io.arrays import hdf5
 from spikeising.io.contents import Contents, Train, as_float64
 from spikeising.io.options import ReadOptions, choose_dataset
 from spikeising.io.text.labels import as_text
-from spikeising.io.units.annotations import annotated_train, of_segments
+from spikeising.io.units.annotations import annotated_train, named_by_groups, of_segments
 from spikeising.support import measures
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
@@ -39,6 +39,7 @@ def read(path: Path, options: ReadOptions) -> Contents:
 
 def _read_block(block: Any) -> Contents:
     trains: list[Train] = []
+    places = {}
     epochs = []
     segments = [group for group in block.groups if group.type == "neo.segment"]
     for number, segment in enumerate(segments):
@@ -49,6 +50,7 @@ def _read_block(block: Any) -> Contents:
                     _seconds(said[end], tag.metadata.props[end].unit).item()
                     for end in ("t_start", "t_stop")
                 )
+                places[tag.id] = len(trains)
                 trains.append(
                     annotated_train(
                         as_text(said.get("neo_name")),
@@ -61,7 +63,15 @@ def _read_block(block: Any) -> Contents:
             elif tag.type == "neo.epoch":
                 said = _properties(tag)
                 epochs.append((as_text(said.get("neo_name")), str(number), _epoch(tag, said)))
-    return of_segments(trains, epochs)
+    groups = [
+        (
+            as_text(_properties(group).get("neo_name")),
+            [places[t.id] for t in group.multi_tags if t.id in places],
+        )
+        for group in block.groups
+        if group.type != "neo.segment"
+    ]
+    return of_segments(named_by_groups(trains, groups), epochs)
 
 
 def _properties(entity: Any) -> dict[str, Any]:

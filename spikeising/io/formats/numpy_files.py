@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from spikeising.io import limits
 from spikeising.io.arrays.matrix import read_matrix
 from spikeising.io.arrays.tree import leaves
 from spikeising.io.arrays.tree.search import find_trains
 from spikeising.io.contents import Contents
 from spikeising.io.files import first_bytes, load_npy
+from spikeising.io.formats import pynapple_files, sorting_folders
 from spikeising.io.options import ReadOptions
 
 _ADVICE = (
@@ -37,6 +39,13 @@ def read(path: Path, options: ReadOptions) -> Contents:
         return read_matrix(np.atleast_2d(array), options)
     with np.load(path, allow_pickle=False) as archive:
         found = leaves.collect(_leaves(archive))
+        known = (sorting_folders.ARCHIVE_ARRAYS, pynapple_files.ARCHIVE_ARRAYS)
+        for leaf in found if any(names.issubset(archive.files) for names in known) else ():
+            limits.require_at_most(leaf.size, limits.VALUES, f"values in {leaf.path}")
+        if sorting_folders.ARCHIVE_ARRAYS.issubset(archive.files):
+            return sorting_folders.of_archive(archive)
+        if pynapple_files.ARCHIVE_ARRAYS.issubset(archive.files):
+            return pynapple_files.of_archive(archive, {f.path: f.shape for f in found}, options)
         if {"format", "shape", "data"} <= set(archive.files):
             matrix = scipy.sparse.load_npz(path)
             return read_matrix(matrix, options)

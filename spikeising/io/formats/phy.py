@@ -1,6 +1,7 @@
 """The folder that Kilosort writes and Phy curates."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from spikeising.io.options import ReadOptions
 from spikeising.io.text.delimited import read_text
 from spikeising.io.text.labels import as_text
 from spikeising.io.text.sheet import Sheet
+from spikeising.io.units.annotations import described, describes_a_unit
+from spikeising.io.units.quality import is_quality_word
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import counted
@@ -24,15 +27,6 @@ _RATE = re.compile(
     r"""(\d+(?:_\d+)*\.?\d*(?:[eE]\+?\d)?\d?)["']?\)?\s*?(?:[#;].*)?$"""
 )
 _CLUSTERS = ("spike_clusters.npy", "spike_templates.npy")
-# Later ones outrank earlier ones. Kilosort also writes its own labels into cluster_group.tsv.
-_LABELS = (
-    ("cluster_KSLabel.tsv", "kslabel"),
-    ("cluster_info.tsv", "kslabel"),
-    ("cluster_group.tsv", "kslabel"),
-    ("cluster_groups.csv", "group"),
-    ("cluster_info.tsv", "group"),
-    ("cluster_group.tsv", "group"),
-)
 
 
 def recognises(path: Path) -> bool:
@@ -64,13 +58,23 @@ def read(path: Path, options: ReadOptions) -> Contents:
     samples = samples.astype(np.int64) if samples.dtype.kind == "u" else samples
     valid = ~(samples < 0)
     contents = from_roles({"time": samples[valid], "unit": clusters[valid]})
-    labels, positions = _labels(folder), _positions(folder, clusters)
+    said, tables = _cluster_tables(folder)
+    channels = _peak_channels(folder, clusters)
+    positions, sites = _positions(folder, clusters, channels), _sites(folder, channels)
     trains = [
-        replace(t, attributes={"quality": labels.get(t.name, "")}, position=positions.get(t.name))
+        described(
+            replace(t, position=positions.get(t.name)), sites.get(t.name, {}) | said.get(t.name, {})
+        )
         for t in contents.trains
     ]
-    names = {"spike_times.npy", owners.name, "params.py", *(name for name, _ in _LABELS)}
-    files = tuple(folder / name for name in names if (folder / name).is_file())
+    if len({train.attributes.get("shank") for train in trains}) == 1:
+        # One shank is the whole probe, along which most units are far apart.
+        trains = [
+            replace(t, attributes={k: v for k, v in t.attributes.items() if k != "shank"})
+            for t in trains
+        ]
+    main = (folder / "spike_times.npy", owners, folder / "params.py")
+    files = tuple(path for path in (*main, *tables) if path.is_file())
     invalid = int(np.count_nonzero(~valid))
     return Contents(trains, rate if in_samples else None, sample_rate=rate, files=files).noting(
         f"Left out {counted(invalid, 'spike')} at negative samples." if invalid else ""
@@ -87,58 +91,89 @@ def _is_header(names: list[str]) -> bool:
     return not {"cluster_id", "id"}.isdisjoint(map(str.lower, names))
 
 
-def _labels(folder: Path) -> dict[str, str]:
-    labels: dict[str, str] = {}
-    for name, column in _LABELS:
-        if not (folder / name).is_file() or not (folder / name).stat().st_size:
-            continue
-        sheet = Sheet.read(folder / name, _is_header)
+def _cluster_tables(folder: Path) -> tuple[dict[str, dict[str, str]], list[Path]]:
+    """What the `cluster_*.tsv` files say of each cluster, and which of them say anything of use.
+
+    Phy alone writes cluster_info.tsv, so beside a cluster_group.tsv it may be from an earlier
+    sorting. Kilosort writes its own labels into cluster_group.tsv, under their own heading.
+    """
+    info, group = folder / "cluster_info.tsv", folder / "cluster_group.tsv"
+    others = [p for p in sorted(folder.glob("cluster_*.[ct]sv")) if p not in (info, group)]
+    others = [
+        p
+        for p in others
+        if p.stem == "cluster_groups" or describes_a_unit(p.stem.partition("_")[2])
+    ]
+    said: dict[str, dict[str, str]] = defaultdict(dict)
+    tables = [*others, group] if group.is_file() else [info, *others]
+    tables = [path for path in tables if path.is_file() and path.stat().st_size]
+    for path in tables:
+        sheet = Sheet.read(path, _is_header)
         row = sheet.find_header(_is_header)
         if row is None:
             raise InputError(
-                f"{name} has no column cluster_id. Save it again from Phy, or remove it."
+                f"{path.name} has no column cluster_id. Save it again from Phy, or remove it."
             )
         body = sheet.below(row)
         header = [heading.lower() for heading in body.header]
-        if column in header:
-            ids = body.numbers(header.index("cluster_id" if "cluster_id" in header else "id"))
-            found = zip(
-                map(as_text, ids), map(str.lower, body.column(header.index(column))), strict=True
-            )
-            labels |= {
-                cluster: label for cluster, label in found if label not in ("", "unsorted", "nan")
-            }
-    return labels
+        ids = body.numbers(header.index("cluster_id" if "cluster_id" in header else "id"))
+        for place, name in enumerate(header):
+            for cluster, value in zip(map(as_text, ids), body.column(place).tolist(), strict=True):
+                # A curator's own groups are neither shanks nor labels that we know.
+                is_known = name != "group" or is_quality_word(value)
+                if (
+                    describes_a_unit(name)
+                    and is_known
+                    and value.lower() not in ("", "unsorted", "nan")
+                ):
+                    said[cluster][name] = value
+    return said, tables
 
 
-def _positions(folder: Path, clusters: np.ndarray) -> dict[str, Floats]:
-    """The median place of a cluster's spikes, or else the channel on which its template peaks."""
-    if (folder / "spike_positions.npy").is_file():
-        places = load_npy(folder / "spike_positions.npy")
-        if places.shape == (len(clusters), 2):
-            medians = pd.DataFrame(places).groupby(clusters).median()
-            return dict(zip(map(as_text, medians.index), medians.to_numpy(float), strict=True))
-    needed = [
-        folder / f"{name}.npy" for name in ("templates", "spike_templates", "channel_positions")
-    ]
-    if not all(path.is_file() for path in needed):
+def _optional(folder: Path, name: str) -> np.ndarray | None:
+    return load_npy(folder / f"{name}.npy") if (folder / f"{name}.npy").is_file() else None
+
+
+def _peak_channels(folder: Path, clusters: np.ndarray) -> dict[str, int]:
+    """For each cluster, the row of the channel on which its commonest template peaks."""
+    shapes, templates, places = (
+        _optional(folder, name) for name in ("templates", "spike_templates", "channel_positions")
+    )
+    if shapes is None or templates is None or places is None or shapes.ndim != 3:
         return {}
-    shapes, templates, channels = map(load_npy, needed)
-    if (
-        shapes.ndim != 3
-        or templates.size != len(clusters)
-        or templates.max(initial=0) >= len(shapes)
-    ):
+    if templates.size != len(clusters) or templates.max(initial=0) >= len(shapes):
         return {}
     peaks = np.array([np.ptp(shape, axis=0).argmax() for shape in shapes])
-    if (folder / "template_ind.npy").is_file():  # sparse templates list their own channels
-        peaks = load_npy(folder / "template_ind.npy")[np.arange(len(peaks)), peaks].astype(int)
-    elif shapes.shape[2] != len(channels):
+    if (
+        own := _optional(folder, "template_ind")
+    ) is not None:  # sparse templates list their channels
+        peaks = own[np.arange(len(peaks)), peaks].astype(int)
+    elif shapes.shape[2] != len(places):
         return {}
-    usual = pd.DataFrame({"cluster": clusters, "template": templates.ravel()}).value_counts(
-        ascending=True
-    )
+    pairs = pd.DataFrame({"cluster": clusters, "template": templates.ravel()})
+    usual = pairs.value_counts(ascending=True).index
+    return {as_text(cluster): int(peaks[int(template)]) for cluster, template in usual}
+
+
+def _sites(folder: Path, channels: dict[str, int]) -> dict[str, dict[str, str]]:
+    """Each cluster's peak channel, as numbered in the raw file, and its shank."""
+    numbers, shanks = (_optional(folder, name) for name in ("channel_map", "channel_shanks"))
     return {
-        as_text(cluster): channels[peaks[int(template)]].astype(float)
-        for cluster, template in usual.index
+        cluster: {"ch": as_text(row if numbers is None else numbers.ravel()[row])}
+        | ({} if shanks is None else {"sh": as_text(shanks.ravel()[row])})
+        for cluster, row in channels.items()
     }
+
+
+def _positions(folder: Path, clusters: np.ndarray, channels: dict[str, int]) -> dict[str, Floats]:
+    """The median place of a cluster's spikes, or else that of its peak channel."""
+    places = _optional(folder, "spike_positions")
+    if places is not None and places.shape == (len(clusters), 2):
+        medians = pd.DataFrame(places).groupby(clusters).median()
+        return dict(zip(map(as_text, medians.index), medians.to_numpy(float), strict=True))
+    places = _optional(folder, "channel_positions")
+    return (
+        {}
+        if places is None
+        else {name: places[row].astype(float) for name, row in channels.items()}
+    )

@@ -10,21 +10,31 @@ from spikeising.io.contents import Contents
 from spikeising.io.files import first_bytes, require_readable
 from spikeising.io.formats import (
     alf,
+    brainwave,
+    file_per_unit,
     klusters,
+    kwik,
     matlab,
+    maxwell,
     mcs,
     mea,
     neo_hdf5,
+    nest,
     neuroexplorer,
     nix,
     numpy_files,
     nwb,
+    nwb_zarr,
+    parquet,
     phy,
     plain_hdf5,
     plexon,
     sonata,
+    sorting_folders,
     text_tables,
     vendor,
+    wave_clus_folder,
+    workbooks,
 )
 from spikeising.io.options import ReadOptions
 from spikeising.support.errors import InputError
@@ -35,19 +45,31 @@ FORMATS = {
     "Phy": phy,
     "IBL ALF": alf,
     "Klusters": klusters,
+    "SpikeInterface": sorting_folders,
+    "NWB in Zarr": nwb_zarr,
+    "NEST": nest,
+    "wave_clus": wave_clus_folder,
+    "a file for each unit": file_per_unit,
     "MATLAB": matlab,
     "NWB": nwb,
     "NIX": nix,
     "MEA HDF5": mea,
     "SONATA": sonata,
     "Multi Channel Systems": mcs,
+    "MaxWell": maxwell,
+    "3Brain": brainwave,
+    "Kwik": kwik,
     "neo HDF5": neo_hdf5,
     "HDF5": plain_hdf5,
     "NumPy": numpy_files,
     "Plexon": plexon,
     "NeuroExplorer": neuroexplorer,
+    "Parquet": parquet,
+    "workbook": workbooks,
     "text": text_tables,
 }
+
+_SORTERS = (phy, alf, sorting_folders)
 
 # neo's readers for these misread them or open them for writing.
 _READ_HERE = {
@@ -59,6 +81,7 @@ _READ_HERE = {
     "neuroexplorer",
     "asciispiketrain",
     "klustakwik",
+    "kwik",
 }
 _KNOWN_BY_START = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
@@ -67,10 +90,7 @@ _KNOWN_BY_START = {
     ),
     (b"{", b"[[", b"[{", b"[\n"): "it is JSON. Save the spikes as CSV, with a time and a unit.",
     (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf"): "it is compressed. Unpack it first.",
-    (
-        b"PK\x03\x04",
-        b"\xd0\xcf\x11\xe0",
-    ): "it is an archive or a workbook. Unpack it, or save it as CSV.",
+    (b"PK\x03\x04",): "it is an archive, or one that was cut short. Unpack it, or copy it again.",
     (
         b"version https://git-lfs",
         b"/annex/objects",
@@ -108,24 +128,30 @@ def _format_of(path: Path, options: ReadOptions) -> tuple[str, ModuleType]:
     for name, module in FORMATS.items():
         if module is text_tables and path.is_file():
             _refuse_known_non_recordings(path)
+        if module is file_per_unit and _sorter_folders(path):
+            continue
         if module.recognises(path):
             return name, module
     if path.is_dir():
-        inside = [
-            p
-            for p in sorted(path.glob("*/")) + sorted(path.glob("*/*/"))
-            if phy.recognises(p) or alf.recognises(p)
-        ]
+        inside = _sorter_folders(path)
         remedy = (
             f"Give one of: {listing(map(str, inside))}."
             if inside
             else "Give a file, or name one of neo's readers with --reader."
         )
-        raise InputError(f"the folder has no output of Kilosort, Phy, IBL or Klusters. {remedy}")
+        raise InputError(
+            f"the folder has no output of a sorter, and no file for each unit. {remedy}"
+        )
     raise InputError(
         f"its format is none of those known ({', '.join(FORMATS)}). For another vendor's file, "
         "name one of neo's readers with --reader, such as --reader Blackrock."
     )
+
+
+def _sorter_folders(path: Path) -> list[Path]:
+    """The sorters' folders within two levels of a folder."""
+    below = sorted(path.glob("*/")) + sorted(path.glob("*/*/")) if path.is_dir() else []
+    return [folder for folder in below if any(sorter.recognises(folder) for sorter in _SORTERS)]
 
 
 def _refuse_known_non_recordings(path: Path) -> None:

@@ -13,6 +13,7 @@ from spikeising.support.errors import InputError
 
 # "#," heads a column of row numbers, and "#N/A" and "#REF!" are a spreadsheet's errors.
 _COMMENT = re.compile(r"\s*(?:#(?![,;]|N/A|[A-Z/0]+[!?])|%|//)")
+_UNIT_APART = re.compile(r" +(?=[(\[][^\W\d]+[)\]])")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -45,8 +46,8 @@ def data_lines(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[list
 
 def rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with its line number and without its empty cells at the end."""
-    if delimiter == " ":
-        lines = [line.replace("\t", " ") for line in lines]
+    if delimiter == " ":  # a unit in brackets belongs to the heading before it
+        lines = [_UNIT_APART.sub("", line.replace("\t", " ")) for line in lines]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
@@ -68,6 +69,8 @@ def _delimiter(lines: list[str]) -> str:
     sample = [re.sub(r'"[^"]*"', "1", line[:2000]).strip() for line in spread]
     sample = [line for line in sample if re.search(r"[\t;|, ]", line)]
     has_number = re.compile(r"(^|[\t;|, ])[-+.]?\d[\d.e+-]*($|[\t;|, ])")
+    if 2 * len(sample) < len(spread) and not any(map(has_number.search, sample)):
+        return "\t"  # one column, whose heading may have spaces
     sample = list(filter(has_number.search, sample)) or sample
 
     def mostly(pattern: str) -> bool:

@@ -29,6 +29,12 @@ def per_second(heading: str) -> float | None:
     return next(filter(None, bracketed), _time_unit(parts[-1]) if is_suffix else None)
 
 
+def per_second_of_train(name: str) -> float | None:
+    """The same for a train's name, which may well end in NS or MS for a cell type or an area."""
+    is_unit = _BRACKETS.search(name) or re.search(r"(?<![a-zA-Z])(?!ns$)[a-zμµ]+$", name)
+    return per_second(name) if is_unit and len(_split(name)) > 1 else None
+
+
 def counts_samples(heading: str) -> bool:
     """Whether the heading says that its values are samples."""
     return not _SAMPLES.isdisjoint(_split(heading))

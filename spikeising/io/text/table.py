@@ -88,7 +88,8 @@ def read_table(
                 columns[name] = [as_text(cell) for cell in column]
         return pd.DataFrame(columns, index=cells.index)
     except InputError as error:
-        raise InputError(f"{os.fspath(source) if is_path else 'The table'}: {error}") from None
+        name = os.fspath(source) if is_path else "The table"
+        raise error.about(name, name) from None
 
 
 def as_seconds(heading: str, column: pd.Series, delimiter: str = "") -> Floats:

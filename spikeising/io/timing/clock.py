@@ -1,5 +1,6 @@
 """From the input's clock to sorted seconds, without ever taking milliseconds for seconds."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from spikeising.io.contents import Contents, as_float64, is_whole
 from spikeising.io.options import ReadOptions
+from spikeising.io.timing.restarts import refuse_restarts
 from spikeising.support import measures
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
@@ -20,6 +22,10 @@ _NAMES = {1.0: "seconds", 1e3: "milliseconds", 1e6: "microseconds", 1e9: "nanose
 # there, and milliseconds that are taken for samples put many more.
 _REFRACTORY = 1e-3
 _MOST_REFRACTORY_SHARE = 0.03
+# Detectors do not report a second spike so soon.
+_DEAD_TIME = 7e-4
+# Few sessions in whole milliseconds last over two hours, whereas six minutes of samples would.
+_LONGEST_SESSION = 7200
 # Read as milliseconds, a median interval under 2 would need Poisson firing at 350 Hz.
 _LONGEST_MEDIAN = 2
 # Slow units pass by their bursts: intervals under 0.5, which in milliseconds only a spike that was
@@ -47,21 +53,27 @@ _COARSE_STEP = 2e-4
 
 def in_seconds(contents: Contents, options: ReadOptions) -> Contents:
     """Every train as finite, sorted float64 seconds."""
-    trains = [_valid(train.times) for train in contents.trains]
-    rate, note = _clock(contents, trains, options)
-    invalid = sum(train.times.size for train in contents.trains) - sum(map(len, trains))
-    converted = [
-        replace(
-            train,
-            times=times / rate,
-            observed=None if train.observed is None else train.observed / rate,
-        )
-        for train, times in zip(contents.trains, trains, strict=True)
-    ]
+    refuse_restarts(contents.trains)
+    valid = [_valid(train.times) for train in contents.trains]
+    invalid = sum(train.times.size for train in contents.trains) - sum(map(len, valid))
+    clocks: dict[float | None, list[int]] = defaultdict(list)
+    for number, train in enumerate(contents.trains):
+        clocks[train.per_second or contents.per_second].append(number)
+    converted, notes = list(contents.trains), []
+    for stated, numbers in clocks.items():
+        own = replace(contents, trains=[contents.trains[n] for n in numbers], per_second=stated)
+        trains = [valid[number] for number in numbers]
+        # The options speak for the trains that state no unit, if there are such.
+        spoken_for = stated is None or None not in clocks
+        rate, note = _clock(own, trains, options if spoken_for else ReadOptions())
+        notes += [note, _precision_note(own, trains, rate)]
+        for number, train in zip(numbers, own.trains, strict=True):
+            observed = None if train.observed is None else train.observed / rate
+            converted[number] = replace(
+                train, times=valid[number] / rate, observed=observed, per_second=None
+            )
     return replace(contents, trains=converted, per_second=1.0, certain=True).noting(
-        note,
-        f"Left out {counted(invalid, 'NaN or infinite time')}." if invalid else "",
-        _precision_note(contents, trains, rate),
+        *notes, f"Left out {counted(invalid, 'NaN or infinite time')}." if invalid else ""
     )
 
 
@@ -109,16 +121,13 @@ def _clock(contents: Contents, trains: list[Floats], options: ReadOptions) -> tu
             )
         return stated, ""
     rate = contents.sample_rate
-    if (
-        rate
-        and whole
-        and like_spikes(steps / rate)
-        and np.mean(steps / rate < _REFRACTORY) < _MOST_REFRACTORY_SHARE
-    ):
-        return rate, (
-            f"Times are taken as {_unit_name(rate)}, the rate that the file gives. If they are "
-            "whole milliseconds, give --time-unit ms."
-        )
+    if rate and whole and _like_samples(steps, rate):
+        if _may_be_milliseconds(steps, latest, rate):
+            raise InputError(
+                f"its times are whole numbers, which fit milliseconds as well as samples at the "
+                f"{rate:.10g} Hz that it mentions. Give --time-unit ms, or --time-unit samples."
+            )
+        return rate, f"Times are taken as {_unit_name(rate)}, the rate that the file gives."
     typical = np.median(steps) if len(steps) else 0
     too_brief = any(
         latest < end and typical < median for end, median in _TOO_BRIEF_FOR_MILLISECONDS
@@ -134,6 +143,25 @@ def _clock(contents: Contents, trains: list[Floats], options: ReadOptions) -> tu
     raise InputError(
         f"the time unit is not stated, and seconds are not plausible{seen}. {_ASK}{hint}"
     )
+
+
+def _like_samples(steps: Floats, rate: float) -> bool:
+    seconds = steps / rate
+    return like_spikes(seconds) and bool(np.mean(seconds < _REFRACTORY) < _MOST_REFRACTORY_SHARE)
+
+
+def _may_be_milliseconds(steps: Floats, latest: float, rate: float) -> bool:
+    """Whether slow units in milliseconds would give these steps, and no dead time rules that out.
+
+    True samples have almost no interval within the detector's dead time. Milliseconds do, since
+    that many samples are 15 ms or more.
+    """
+    if latest / 1e3 > _LONGEST_SESSION or not like_spikes(steps / 1e3):
+        return False
+    seconds = steps / rate
+    by_rate = np.log(2) * _DEAD_TIME / np.median(seconds)
+    by_bursts = np.mean(seconds < 10 * _DEAD_TIME) / 10
+    return bool(np.mean(seconds < _DEAD_TIME) > max(by_rate, by_bursts) / 4)
 
 
 def _given(contents: Contents, options: ReadOptions) -> float | None:

@@ -52,10 +52,17 @@ _UNITS_OF_A_PROBE = 10
 
 @dataclass(frozen=True)
 class Coverage:
-    """The time in which a recording was made.
+    """The time that was recorded, in ticks.
 
-    It has the `bounds` in ticks, those of its ends that are only known from a spike, the longest
-    silence that is believable at such an end (`slack`), and the stated time that was `cut`.
+    Attributes
+    ----------
+    bounds : ndarray of shape (spans, 2)
+    loose : ndarray of shape (ends,)
+        The values in `bounds` that are only known from a first or last spike.
+    slack : int
+        The longest silence that is believable next to such an end.
+    cut : ndarray of shape (periods, 2)
+        The stated time that is taken as not recorded.
     """
 
     bounds: Ints
@@ -64,15 +71,21 @@ class Coverage:
     cut: Ints
 
     def reaching(self, wanted: Ints) -> "Coverage":
-        """With each loose end moved out to an end of `wanted`, if one is believably near."""
+        """With each loose end moved out to an end of `wanted`, if one is believably near.
+
+        People ask for round times, which say nothing of when the recording began or ended. So its
+        first and last end move by no more than such rounding.
+        """
         starts, stops = self.bounds.T.copy()
-        if len(wanted):
+        if len(wanted) and len(starts):
+            reach = np.full(self.bounds.shape, self.slack)
+            reach[0, 0] = reach[-1, 1] = min(self.slack, _NEAR_A_STATED_END)
             near = wanted[np.maximum(np.searchsorted(wanted[:, 0], starts, "right") - 1, 0), 0]
-            moves = np.isin(starts, self.loose) & (near <= starts) & (starts - near <= self.slack)
+            moves = np.isin(starts, self.loose) & (near <= starts) & (starts - near <= reach[:, 0])
             moves[1:] &= near[1:] >= stops[:-1]
             starts[moves] = near[moves]
             near = wanted[np.minimum(np.searchsorted(wanted[:, 1], stops), len(wanted) - 1), 1]
-            moves = np.isin(stops, self.loose) & (near >= stops) & (near - stops <= self.slack)
+            moves = np.isin(stops, self.loose) & (near >= stops) & (near - stops <= reach[:, 1])
             moves[:-1] &= near[:-1] <= starts[1:]
             stops[moves] = near[moves]
         loose = np.setdiff1d(self.loose, wanted)
@@ -102,14 +115,32 @@ class Coverage:
         )
 
 
-def find_coverage(everything: Contents, group: str | None = None) -> Coverage:
+def find_coverage(everything: Contents, group: str = "") -> Coverage:
     """The stated time, less the silences that are too long to be real.
 
-    A group lies within the coverage of the whole input, but may have been recorded for less.
+    A `group` is judged with all that was recorded in its session, so that a quiet well has the time
+    of its plate. Only a probe with enough units shows by itself that it dropped out.
     """
-    spikes = _pooled(everything.trains)
-    whole = _believable(_stated(everything, spikes), spikes, everything)
-    return whole if group is None else _of_group(everything, group, whole)
+    if group in everything.coverage:
+        return everything.coverage[group]
+    own = [train for train in everything.trains if train.group == group] if group else []
+    sessions = {train.session for train in own}
+    together = [train for train in everything.trains if not own or train.session in sessions]
+    session, spikes = replace(everything, trains=together), _pooled(together)
+    whole = _believable(_stated(session, spikes), spikes, session)
+    is_probe = not everything.separate and sum(len(t.times) > 0 for t in own) >= _UNITS_OF_A_PROBE
+    return _of_group(everything, group, whole) if is_probe else whole
+
+
+def coverage_by_group(everything: Contents, groups: list[str]) -> dict[str, Coverage]:
+    """`find_coverage` for each of the groups, with each plate judged once."""
+    sessions = {train.group: train.session for train in everything.trains}
+    found: dict[str, Coverage] = {}
+    plates: dict[str, Coverage] = {}
+    for group in groups:
+        plate = plates.get(sessions[group]) if everything.separate else None
+        found[group] = plates[sessions[group]] = plate or find_coverage(everything, group)
+    return found
 
 
 def with_dropouts(contents: Contents, whole: Coverage) -> Contents:

@@ -11,13 +11,15 @@ import numpy as np
 import pandas as pd
 
 from spikeising.io.text import headings
+from spikeising.io.text.columnar import is_columnar, read_columnar
 from spikeising.io.text.labels import as_text
 from spikeising.io.text.sheet import Sheet
+from spikeising.io.text.table import as_seconds
 from spikeising.io.timing import intervals
 from spikeising.recording.spikes import TICKS_PER_SECOND as SECOND
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
-from spikeising.support.phrases import listing
+from spikeising.support.phrases import counted, listing
 
 _OF = r"(?:(?:trial|epoch|stim|stimulus|repeat|time|t) )?"
 _ROLES = {
@@ -66,11 +68,20 @@ def read_schedule(
 
 
 def _named(name: str, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    if Path(name).is_file():
-        return _from_sheet(Sheet.read(Path(name), _is_header))
+    path = Path(name).expanduser()
+    if path.is_file():
+        return (
+            read_columnar(path) if is_columnar(path) else _from_sheet(Sheet.read(path, _is_header))
+        )
     for known, table in tables.items():
         if name == known or (name not in tables and name.lower() == known.lower()):
-            return table[table["stop"] > table["start"]]  # a trial that was cut off has no stop
+            lasting = table[table["stop"] > table["start"]]  # a trial that was cut off has no stop
+            if lasting.empty and len(table):
+                raise InputError(
+                    f"its {counted(len(table), 'interval')} have zero length, or no stop. Give a "
+                    "file with the start and stop of each."
+                )
+            return lasting
     inside = f"Its interval tables are: {listing(tables)}." if tables else "Check the path."
     raise InputError(f"there is no such file, and no such table in the recording. {inside}")
 
@@ -126,7 +137,9 @@ def epoch_table(epoch: Any) -> pd.DataFrame:
     starts, lengths = (
         q.rescale("s").magnitude.astype(float) for q in (epoch.times, epoch.durations)
     )
-    labels = {"label": epoch.labels} if len(epoch.labels) == len(starts) else {}
+    labels = (
+        {"label": epoch.labels} if len(epoch.labels) == len(starts) and any(epoch.labels) else {}
+    )
     return pd.DataFrame(
         {**labels, **epoch.array_annotations, "start": starts, "stop": starts + lengths}
     )
@@ -143,12 +156,7 @@ def _roles(names: list[Any]) -> dict[str, Any]:
 
 
 def _seconds(table: pd.DataFrame, name: Any) -> Floats:
-    if table[name].dtype.kind == "m":
-        return table[name].dt.total_seconds().to_numpy()
-    if headings.counts_samples(str(name)):
-        raise InputError(f"'{name}' counts samples or frames. Give the times in seconds.")
-    values = pd.to_numeric(table[name], errors="coerce").to_numpy(dtype=np.float64)
-    return values / (headings.per_second(str(name)) or 1.0)
+    return as_seconds(str(name), table[name].set_axis(np.arange(len(table)) + 1))
 
 
 def _schedule(table: pd.DataFrame, condition: str | None) -> Schedule:
@@ -169,7 +177,7 @@ def _schedule(table: pd.DataFrame, condition: str | None) -> Schedule:
     for row in np.flatnonzero(wrong & chosen)[:1]:
         raise InputError(
             f"interval {row + 1} runs from {starts[row]:g} to {stops[row]:g} s. Each must stop "
-            "after it starts: correct it or remove it."
+            "after it starts, and so have more than zero length: correct it or remove it."
         )
     order = np.flatnonzero(chosen)[np.argsort(starts[chosen], kind="stable")]
     return Schedule(bounds[order], tuple(labels[row] for row in order))

@@ -1,5 +1,6 @@
 """A train from another library's description of it, whether in memory or in a file."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,49 +12,106 @@ from numpy.typing import ArrayLike
 
 from spikeising.io.contents import Contents, Train
 from spikeising.io.text.labels import as_text
+from spikeising.io.text.numerals import is_number
 from spikeising.io.timing import intervals
+from spikeising.io.units.quality import is_rating, ratings_in
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 
+# For each attribute, the names that it goes by, in lower case and without punctuation.
 _ALIASES = {
-    "quality": ("quality", "cluster_group", "KSLabel", "ks_label", "kilosort2_label"),
-    "electrode": ("electrode", "electrode_id", "channel", "channel_id"),
-    "region": ("region", "location", "brain_area", "area"),
-    "cell_type": ("cell_type",),
+    "electrode": (
+        *("tetrode", "tetrodeid", "electrode", "electrodeid", "channel", "channelid", "ch"),
+        *("mainchannelid", "extremumchannel", "maxchannel", "peakchannel", "peakchannelid"),
+    ),
+    "shank": ("shank", "shankid", "sh"),
+    "region": ("region", "location", "brainregion", "brainarea", "area"),
+    "cell_type": ("celltype",),
     "depth": ("depth",),
-    "well": ("well", "well_id", "well_name", "network"),
+    "well": ("well", "wellid", "wellname", "network"),
 }
-_IDS = ("unit_id", "cluster_id", "id", "source_id", "source_index")
+_GROUPS = ("group", "probe", "population", "sourcepopulation")
+_IDS = ("unitid", "clusterid", "id", "sourceid", "sourceindex")
+
+
+def describes_a_unit(heading: str) -> bool:
+    """Whether `described` has a use for a column of this name."""
+    known = ("x", "y", "z", *(name for names in _ALIASES.values() for name in names))
+    return _plain(heading) in known or is_rating(heading)
+
+
+def described(train: Train, said: Mapping[str, Any]) -> Train:
+    """The train, with the attributes, ratings, group and position that these annotations give."""
+    ratings = ratings_in(said)
+    plain = _single_values({k: v for k, v in said.items() if k != "group" or k not in ratings})
+    attributes = {key: value for key, keys in _ALIASES.items() if (value := _first(plain, keys))}
+    position = np.asarray(said.get("position", ()))
+    if not position.size and all(is_number(plain.get(axis, "")) for axis in "xy"):
+        position = pd.to_numeric([plain[a] for a in "xyz" if a in plain], errors="coerce")
+    placed = position.shape in ((2,), (3,)) and position.dtype.kind in "iuf"
+    return replace(
+        train,
+        name=train.name or _first(plain, _IDS),
+        group=train.group or _first(plain, _GROUPS),
+        attributes=attributes | train.attributes,
+        ratings=ratings | train.ratings,
+        position=position.astype(np.float64) if placed else train.position,
+    )
 
 
 def annotated_train(
     name: str, times: Floats, span: ArrayLike | None, said: Mapping[str, Any], segment: str = ""
 ) -> Train:
-    """A train observed during `span`, with whatever its annotations say of the unit."""
+    """A train observed during `span`, with whatever its annotations say of the unit.
 
-    def first(keys: tuple[str, ...]) -> str:
-        return next(
-            (as_text(said[key]) for key in keys if key in said and np.size(said[key]) == 1), ""
-        )
-
+    `times` and `span`, which is one or more pairs of start and stop, are in seconds.
+    """
     observed = None if span is None else np.asarray(span, dtype=np.float64).reshape(-1, 2)
     if observed is not None and "obs_intervals" in said:
         stated = said["obs_intervals"]
         stated = stated.rescale("s").magnitude if hasattr(stated, "rescale") else stated
         stated = intervals.union(intervals.ticks(stated).reshape(-1, 2))
         observed = intervals.intersection(stated, intervals.ticks(observed)) / TICKS_PER_SECOND
-    position = np.asarray(said.get("position", ()))
-    placed = position.shape in ((2,), (3,)) and position.dtype.kind in "iuf"
-    return Train(
-        name or first(_IDS),
-        times,
-        group=first(("group", "probe", "population", "source_population")),
-        attributes={key: value for key, keys in _ALIASES.items() if (value := first(keys))},
-        position=position.astype(np.float64) if placed else None,
-        observed=observed,
-        segment=segment,
-    )
+    return described(Train(name, times, observed=observed, segment=segment), said)
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", str(heading).lower())
+
+
+def _single_values(said: Mapping[str, Any]) -> dict[str, str]:
+    single = (str, bytes, int, float, np.generic)
+    return {
+        _plain(key): as_text(value)
+        for key, value in said.items()
+        if isinstance(value, single) or (isinstance(value, np.ndarray) and value.size == 1)
+    }
+
+
+def _first(said: Mapping[str, str], keys: tuple[str, ...]) -> str:
+    return next((said[key] for key in keys if said.get(key)), "")
+
+
+def named_by_groups(trains: list[Train], groups: list[tuple[str, list[int]]]) -> list[Train]:
+    """The trains, named for the neo groups that say which of them are one unit.
+
+    Each group is its name and its trains' places. One with two trains in a segment is a tetrode or
+    an area, and no unit.
+    """
+    units = [
+        (name, places)
+        for name, places in groups
+        if places and len({trains[place].segment for place in places}) == len(places)
+    ]
+    namesakes = Counter(name for name, _ in units)
+    named = list(trains)
+    for number, (name, places) in enumerate(units):
+        own = {trains[place].name for place in places}
+        for place in places if len(own) > 1 or "" in own else ():
+            distinct = name if name and namesakes[name] == 1 else f"{name}{number}"
+            named[place] = replace(trains[place], name=distinct)
+    return named
 
 
 def of_segments(trains: list[Train], epochs: list[tuple[str, str, pd.DataFrame]]) -> Contents:

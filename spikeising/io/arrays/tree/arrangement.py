@@ -1,28 +1,33 @@
-"""What the indices of a family run over: units, wells or trials.
+"""What the indices of a family run over: units, wells, sessions or trials.
 
 Trials that were taken for units would be coupled by their stimulus, so doubt ends in a question.
 """
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spikeising.io.arrays.matrix import as_pair, without_padding
 from spikeising.io.arrays.tree.families import FamilyMember
 from spikeising.io.arrays.tree.hints import NameEvidence, Neighbours, name_evidence
 from spikeising.io.arrays.tree.leaves import Leaf, Place
-from spikeising.io.contents import Contents, Train
+from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
 from spikeising.io.text.labels import as_text
 from spikeising.io.timing.clock import like_spikes
 from spikeising.support.errors import InputError
 
-_KINDS = ("units", "wells", "trials")
+_KINDS = ("units", "wells", "sessions", "trials")
 _TRIAL = re.compile(r"(?i)trial|rep(eat|etition)?s?(?![a-z])|sweep")
 _WELL = re.compile(r"(?i)well|[A-H]\d\d?$")
-_SITE = re.compile(r"(?i)t{1,2}\d|tet|shank|probe|imec|ch|elec|site|unit|cell|neuron|clu")
+_SITE = re.compile(
+    r"(?i)t{1,2}\d|tet|shank|probe|imec|ch|elec|site|spk(?=_?\d)|sig|unit|cell|neuron|clu"
+)
+_ELECTRODE = re.compile(r"(?i)\d|t{1,2}\d|tet|ch|elec|site|spk|sig")
 _FOOTER = "The cells end in the number of units and the duration, as in ASDF. Those are no spikes."
 _BOTH_UNITS = "The trains' two indices are taken as electrode and unit; --axes says otherwise."
 
@@ -51,14 +56,82 @@ def read_family(
 
     is_cells = "trials" not in kinds and isinstance(indices[0, -1], int)
     names = neighbours.names(leaves) if is_cells else None
+    rates = (
+        [neighbours.sample_rate(leaf.place) for leaf in leaves]
+        if neighbours.has_several_rates
+        else []
+    )
     trains = []
     for number, (leaf, index) in enumerate(zip(leaves, indices, strict=True)):
-        name, well, trial = (_label(index[np.equal(kinds, kind)]) for kind in _KINDS)
-        name = names[number] if names else name or "0"
-        parts = _by_trial(leaf, neighbours.trials(leaf)) or {trial: _unpadded(leaf.vector)}
-        trains += [Train(name, times, well, segment=part) for part, times in parts.items()]
+        train = _placed(Train("", leaf.vector), index, kinds)
+        clock = neighbours.per_second(leaf)
+        if not clock and len(set(rates)) > 1 and is_whole(leaf.vector):
+            clock = rates[number]  # each probe has a rate of its own
+        train = replace(train, name=names[number] if names else train.name or "0", per_second=clock)
+        trains += _by_labels(train, neighbours.labels(leaf))
+    return _of_kinds(trains, kinds).noting(note)
+
+
+def read_parts(parts: list[tuple[Place, Contents]], kinds: list[str]) -> Contents:
+    """One set of trains from the tables or matrices of several tetrodes, wells or trials.
+
+    Each part comes with its indices, which are of these `kinds`.
+    """
+    trains = []
+    for index, contents in parts:
+        for train in contents.trains:
+            placed = _placed(train, np.array(index, dtype=object), kinds)
+            site = _label(key for key, kind in zip(index, kinds, strict=True) if kind == "units")
+            if _ELECTRODE.match(site):
+                placed = replace(placed, attributes={"electrode": site} | placed.attributes)
+            trains.append(replace(placed, per_second=train.per_second or contents.per_second))
+    return _of_kinds(trains, kinds).noting(*(n for _, part in parts for n in part.source.notes))
+
+
+def kinds_of_parts(place: Place, free: list[int], options: ReadOptions) -> list[str]:
+    """What the indices of such parts run over, or [] if neither their names nor `--axes` say."""
+    if len(options.axis_names) == len(free) and set(options.axis_names) <= set(_KINDS):
+        return options.axis_names
+    kinds = [_kind(place, depth, innermost=False) for depth in free]
+    return kinds if all(kinds) and "spikes" not in options.axis_names else []
+
+
+def _placed(train: Train, index: np.ndarray, kinds: list[str]) -> Train:
+    """The train, under the name, group and trial that its indices give."""
+    units, wells, sessions, trials = (list(index[np.equal(kinds, kind)]) for kind in _KINDS)
+    site = _label(units[:-1]) if not train.name else ""
+    return replace(
+        train,
+        name=_label([*units, train.name]),
+        group="/".join(filter(None, (_label(sessions), _label(wells), train.group))),
+        session=_label([*sessions, train.session]),
+        segment="/".join(filter(None, (train.segment, _label(trials)))),
+        attributes=train.attributes | ({"electrode": site} if _ELECTRODE.match(site) else {}),
+    )
+
+
+def _of_kinds(trains: list[Train], kinds: list[str]) -> Contents:
     repeats = "segments" if any(train.segment for train in trains) else ""
-    return Contents(trains, separate="wells" in kinds, repeats=repeats).noting(note)
+    return Contents(trains, separate="wells" in kinds or "sessions" in kinds, repeats=repeats)
+
+
+def _by_labels(train: Train, labels: dict[str, Leaf]) -> list[Train]:
+    """A train for each unit and trial that the labels beside its spikes give."""
+    if not labels:
+        return [replace(train, times=_unpadded(train.times))]
+    columns = {role: leaf.vector for role, leaf in labels.items()}
+    several = len(np.unique(columns.get("unit", []))) > 1
+    rows = pd.DataFrame({"unit": "", "trial": ""} | columns)
+    return [
+        replace(
+            train,
+            name=f"{train.name}_{as_text(unit)}" if several else train.name,
+            times=train.times[own],
+            segment=as_text(trial) or train.segment,
+            attributes=train.attributes | ({"electrode": train.name} if several else {}),
+        )
+        for (unit, trial), own in rows.groupby(["unit", "trial"], dropna=False).indices.items()
+    ]
 
 
 def _footer(leaves: list[Leaf]) -> int:
@@ -78,12 +151,6 @@ def _label(keys: Any) -> str:
     return "_".join(filter(None, map(str, keys)))
 
 
-def _by_trial(times: Leaf, trials: Leaf | None) -> dict[str, np.ndarray]:
-    if trials is None:
-        return {}
-    return {as_text(t): times.vector[trials.vector == t] for t in np.unique(trials.vector)}
-
-
 def _unpadded(times: np.ndarray) -> np.ndarray:
     return without_padding(times) if len(times) > 2 and times[-1] == times[-2] else times
 
@@ -95,6 +162,8 @@ def _kind(place: Place, depth: int, innermost: bool) -> str:
     if _TRIAL.match(name) and name_evidence((name,)) != NameEvidence.FOR:
         return "trials"
     if isinstance(key, str):
+        if key.lower().startswith("well") and not re.search(r"\d\D", key):
+            return "wells"
         if innermost or _SITE.match(key):
             return "units"
         return "wells" if _WELL.match(key) else ""
@@ -108,8 +177,8 @@ def _settled(
     if axes := options.axis_names:
         if len(axes) != len(kinds) or not set(axes) <= set(_KINDS):
             raise InputError(
-                f"--axes needs {len(kinds)} of units, trials and wells: one for each index of its "
-                "trains."
+                f"--axes needs {len(kinds)} of units, trials, wells and sessions: one for each "
+                "index of its trains."
             )
         return axes, ""
     settled = [kind or "units" for kind in kinds]

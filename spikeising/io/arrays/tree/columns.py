@@ -3,51 +3,87 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from spikeising.io import limits
-from spikeising.io.arrays.spike_list import is_spike_list, read_spike_list, roles
+from spikeising.io.arrays.column_roles import (
+    OWNERS,
+    is_spike_list,
+    like_labels,
+    renamed,
+    roles,
+    unit_column,
+)
+from spikeising.io.arrays.spike_list import read_spike_list, with_unit_column
 from spikeising.io.arrays.tree.hints import Neighbours
 from spikeising.io.arrays.tree.leaves import Leaf, Place
 from spikeising.io.contents import Contents, Train, is_whole
+from spikeising.io.options import ReadOptions
+from spikeising.support.errors import InputError
 
 _SIZES = re.compile(r"(?i)count|n_?spikes|length|index|indptr|offset")
 
 
-def tables(
-    leaves: list[Leaf], neighbours: Neighbours
-) -> Iterator[tuple[list[Leaf], Callable[[], Contents]]]:
-    """For each table, its columns with the times first, and the function that reads it."""
+@dataclass(frozen=True)
+class Table:
+    """Its columns with the times first, and the function that reads it.
+
+    A table `is_named` if the names say that its rows are spikes. It `is_one_unit` if it has one
+    label throughout, and so may be one unit's record in a family of such.
+    """
+
+    columns: list[Leaf]
+    read: Callable[[], Contents]
+    is_named: bool = True
+    is_one_unit: bool = False
+
+
+def tables(leaves: list[Leaf], neighbours: Neighbours, options: ReadOptions) -> Iterator[Table]:
+    """The tables among the leaves."""
     siblings: dict[Place, list[Leaf]] = defaultdict(list)
     for leaf in leaves:
         if leaf.is_vector and leaf.size > 1 and leaf.place and isinstance(leaf.place[-1], str):
             siblings[leaf.place[:-1]].append(leaf)
+    timed = []
     for parent, vectors in siblings.items():
-        for columns in _of_equal_length(vectors):
+        for columns in _of_equal_length(vectors, options):
             named = {role: columns[name] for role, name in roles(columns).items()}
-            if "time" not in named or not named["time"].numeric:
-                continue
-            if is_spike_list(columns):
-                owners = (named.get("unit") or named["electrode"]).vector
-                # With one label throughout, this is one unit's record in a family of such.
-                if not parent or np.any(owners != owners[0]):
-                    yield list(named.values()), partial(_read_listed, list(named.values()))
-            elif found := _ends(vectors, named["time"].size):
-                sizes, ends = found
-                yield [named["time"], sizes], partial(_read_split, named["time"], ends, neighbours)
+            if "time" in named and named["time"].numeric:
+                timed.append((parent, columns, named))
+    for parent, columns, named in timed:
+        every = [named["time"], *(leaf for leaf in columns.values() if leaf is not named["time"])]
+        if is_spike_list(columns):
+            owners = next(named[role] for role in OWNERS if role in named).vector
+            is_one_unit = bool(parent) and bool(np.all(owners == owners[0]))
+            yield Table(every, partial(_read_listed, columns), is_one_unit=is_one_unit)
+        elif found := _ends(siblings[parent], named["time"].size):
+            sizes, ends = found
+            yield Table(
+                [named["time"], sizes], partial(_read_split, named["time"], ends, neighbours)
+            )
+        elif len(timed) == 1 and any(like_labels(n, leaf.vector) for n, leaf in columns.items()):
+            yield Table(every, partial(_read_listed, columns), is_named=False)
 
 
-def _of_equal_length(vectors: list[Leaf]) -> list[dict[str, Leaf]]:
+def _of_equal_length(vectors: list[Leaf], options: ReadOptions) -> list[dict[str, Leaf]]:
     lengths: dict[int, dict[str, Leaf]] = defaultdict(dict)
     for leaf in vectors:
         lengths[leaf.size][leaf.key] = leaf
-    return list(lengths.values())
+    return [dict(zip(renamed(own, options), own.values(), strict=True)) for own in lengths.values()]
 
 
-def _read_listed(columns: list[Leaf]) -> Contents:
-    return read_spike_list({leaf.key: leaf.vector for leaf in columns})
+def _read_listed(leaves: dict[str, Leaf]) -> Contents:
+    columns = {name: leaf.vector for name, leaf in leaves.items()}
+    if is_spike_list(columns):
+        return read_spike_list(columns)
+    if unit := unit_column(columns):
+        return with_unit_column(columns, unit)
+    raise InputError(
+        "it is unclear which array holds the times. Say so, as in --columns NAME=time."
+    )
 
 
 def _ends(vectors: list[Leaf], total: int) -> tuple[Leaf, np.ndarray] | None:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
+from spikeising.io.arrays.column_roles import roles
 from spikeising.io.arrays.matrix import is_ordered
-from spikeising.io.arrays.spike_list import roles
 from spikeising.io.arrays.tree.hints import NameEvidence, name_evidence
 from spikeising.io.arrays.tree.leaves import Leaf, Place
 
@@ -30,7 +30,7 @@ def families(leaves: list[Leaf]) -> dict[str, list[FamilyMember]]:
     found = defaultdict(list)
     for leaf in vectors:
         parts = [
-            "*" if leaf.place[: depth + 1] in named else _pattern(key)
+            "*" if leaf.place[: depth + 1] in named else pattern_of(key)
             for depth, key in enumerate(leaf.place)
         ]
         if free := [depth for depth, key in enumerate(leaf.place) if parts[depth] != key]:
@@ -41,7 +41,8 @@ def families(leaves: list[Leaf]) -> dict[str, list[FamilyMember]]:
     return found
 
 
-def _pattern(key: str | int) -> str:
+def pattern_of(key: str | int) -> str:
+    """A key with `*` for its numbers, unless they count recordings."""
     if isinstance(key, int):
         return "*"
     return key if _RECORDING.match(key) else _NUMBER.sub("*", key)
@@ -63,7 +64,9 @@ def _freely_named(vectors: list[Leaf]) -> set[Place]:
 
 
 def _may_be_unit(name: str, leaf: Leaf) -> bool:
-    is_setting = leaf.size == 1 and len(leaf.shape) != 1 and _pattern(name) == name
+    if name.lower() in ("x", "y", "z", "channel", "electrode"):  # columns of a map of electrodes
+        return False
+    is_setting = leaf.size == 1 and len(leaf.shape) != 1 and pattern_of(name) == name
     return not (
         is_setting or _RECORDING.match(name) or name_evidence((name,)) == NameEvidence.AGAINST
     )
@@ -75,9 +78,9 @@ def _units(parent: Place, members: dict[str, Leaf]) -> list[str]:
     if name_evidence(parent) != NameEvidence.FOR:
         # Elsewhere in a file, sig001a may lie beside Keyboard1, and unit1 beside anything.
         telling = [name for name in names if name_evidence((name,)) == NameEvidence.FOR]
-        numbered = [name for name in names if _pattern(name) != name]
+        numbered = [name for name in names if pattern_of(name) != name]
         names = next((some for some in (telling, numbered) if len(some) > 1), names)
-    patterns = sorted(set(map(_pattern, names)))
+    patterns = sorted(set(map(pattern_of, names)))
     # sig001a and sig001a_ts are two views of one unit.
     views = any("*" in a and b.startswith(a) for a, b in pairwise(patterns))
     if len(patterns) < 2 or views:

@@ -2,12 +2,22 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from enum import IntEnum
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
+from spikeising.io.arrays.column_roles import (
+    given_role,
+    is_interleaved,
+    like_labels,
+    roles,
+    unexplained,
+)
 from spikeising.io.arrays.tree.leaves import Leaf, Place
+from spikeising.io.options import ReadOptions
 from spikeising.io.text import headings
 from spikeising.io.text.labels import as_text
 from spikeising.support import measures
@@ -25,7 +35,7 @@ _MEASUREMENT = re.compile(
     r"\b(amp(litude)?|wave(form)?|wf|template|rate|meanrate|isi|acg|ccg|psth|depth|pos(ition)?|"
     r"coord(inate)?|(time)?range|interval|duration|width|feature|pc|lfp|eeg|signal|voltage|trace|"
     r"speed|weight|edge|param(eter)?|quality|snr|mean|std|name|label|burst|truth|fs|sr|srate|"
-    r"frequency|start|stop|end|id|uid|dt)s?\b"
+    r"map(ping)?|setting|frequency|start|stop|end|id|uid|dt)s?\b"
 )
 _SPIKES = re.compile(
     r"spike|spk|train\b|trains|raster|\b(unit|neuron|cell|cluster|sua|mua|sig)s?\b"
@@ -62,53 +72,74 @@ def _plain(key: str) -> str:
 
 
 class Neighbours:
-    """The small arrays around the spikes: sample rates, time units, trials and names."""
+    """The small arrays around the spikes: sample rates, time units, labels and names."""
 
-    def __init__(self, leaves: list[Leaf]) -> None:
-        self._rates: list[tuple[Place, float]] = []
-        self._units: list[tuple[Place, float]] = []
+    def __init__(self, leaves: list[Leaf], options: ReadOptions) -> None:
+        self._options = options
+        self._same_length: dict[tuple[Place, str, int], list[Leaf]] = defaultdict(list)
+        self._rates: dict[Place, set[float]] = defaultdict(set)  # under each place
+        self._units: dict[Place, float] = {}  # for all that lies under a place
         self._names: dict[Place, list[Leaf]] = defaultdict(list)
-        self._trials: dict[Place, Leaf] = {}
         for leaf in leaves:
             key = _plain(leaf.key)
+            if leaf.is_vector and leaf.size and not leaf.key.startswith("@"):
+                self._same_length[_row_set(leaf)].append(leaf)
             if leaf.size == 1 and leaf.numeric and _RATE.fullmatch(key):
                 rate = float(leaf.vector[0]) * (1000 if key.endswith("khz") else 1)
                 if 1000 <= rate < np.inf and not _OTHER_CLOCK.search(leaf.path):
-                    self._rates.append((leaf.place, rate))
+                    for depth in range(len(leaf.place)):
+                        self._rates[leaf.place[:depth]].add(rate)
             elif leaf.size == 1 and re.fullmatch(r"(spike)?times?units?|units?", key):
                 count = None if leaf.numeric else measures.per_second(as_text(leaf.vector[0]))
                 if count:
-                    self._units.append((leaf.place, count))
-            elif leaf.numeric and key in ("trial", "trials"):
-                self._trials[_beside(leaf)] = leaf
+                    self._units[leaf.place[:-1]] = count
             elif leaf.is_vector and _NAMES.fullmatch(key):
                 self._names[tuple(k for k in leaf.place if isinstance(k, str))].append(leaf)
 
+    @property
+    def has_several_rates(self) -> bool:
+        """Whether the tree mentions different sample rates."""
+        return len(self._rates.get((), ())) > 1
+
     def sample_rate(self, place: Place) -> float | None:
         """The nearest sample rate, unless others that are as near differ."""
-        nearness = [(_shared(place, other), rate) for other, rate in self._rates]
-        best = max((near for near, _ in nearness), default=0)
-        rates = {rate for near, rate in nearness if near == best}
-        return rates.pop() if len(rates) == 1 else None
+        rates = _nearest(self._rates, place) or ()
+        return next(iter(rates)) if len(rates) == 1 else None
 
     def per_second(self, leaf: Leaf) -> float | None:
         """The unit of time that an array's attribute or name gives, or a text above it."""
         keys = (key for key in reversed(leaf.place) if isinstance(key, str))
-        above = [
-            (len(p), count) for p, count in self._units if _shared(p, leaf.place) >= len(p) - 1
-        ]
         stated = measures.per_second(leaf.unit) or next(
-            filter(None, map(headings.per_second, keys)), None
+            filter(None, map(_per_second_of_key, keys)), None
         )
         is_index = leaf.key.startswith("spike_indexes")  # SpikeInterface's name for samples
         if not stated and (is_index or headings.counts_samples(f"{leaf.key} {leaf.unit}")):
             stated = self.sample_rate(leaf.place)
-        return stated or (max(above)[1] if above else None)
+        return stated or _nearest(self._units, leaf.place)
 
-    def trials(self, times: Leaf) -> Leaf | None:
-        """The trial of each spike, as FieldTrip has it beside `time` but not for `timestamp`."""
-        trials = self._trials.get(_beside(times))
-        return trials if trials and trials.size == times.size and "stamp" not in times.key else None
+    def labels(self, times: Leaf) -> dict[str, Leaf]:
+        """The unit and the trial of each spike, from arrays beside it, by their role.
+
+        FieldTrip has a trial beside `time`, which does not hold for `timestamp`. Other labels that
+        change from spike to spike are asked about.
+        """
+        found: dict[str, Leaf] = {}
+        for leaf in self._same_length[_row_set(times)]:
+            name = given_role(leaf.key, self._options) or leaf.key
+            role = next(iter(roles([name])), "")
+            if leaf is times or role == "time" or (role == "trial" and "stamp" in times.key):
+                continue
+            if role == "trial" or (
+                role == "unit" and (name == role or like_labels(name, leaf.vector))
+            ):
+                found.setdefault(role, leaf)
+            elif role != "electrode" and like_labels(name, leaf.vector):
+                found.setdefault("", leaf)
+        other = found.pop("", None)
+        order = np.argsort(times.vector, kind="stable") if other and "unit" not in found else None
+        if other and order is not None and is_interleaved(other.vector[order]):
+            raise unexplained(re.sub(r"\d+", "*", other.key))
+        return found
 
     def names(self, leaves: list[Leaf]) -> list[str] | None:
         """Distinct names for these trains, from an array or a field beside them."""
@@ -121,11 +152,22 @@ class Neighbours:
         return None
 
 
+@lru_cache(maxsize=4096)
+def _per_second_of_key(key: str) -> float | None:
+    return (headings.per_second if "time" in roles([key]) else headings.per_second_of_train)(key)
+
+
+def _row_set(leaf: Leaf) -> tuple[Place, str, int]:
+    """What the arrays with a value for each spike of one train have in common."""
+    return _beside(leaf), re.sub(r"\D", "", leaf.key), leaf.size
+
+
 def _beside(leaf: Leaf) -> Place:
     """What a leaf's place has in common with the same cell of another field."""
     return tuple(key for key in leaf.place if key != leaf.key)
 
 
-def _shared(first: Place, second: Place) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((depth for depth, (a, b) in pairs if a != b), min(len(first), len(second)))
+def _nearest(said: Mapping[Place, Any], place: Place) -> Any:
+    """What is said at a place, or else at the nearest place above it."""
+    above = (place[:depth] for depth in range(len(place), -1, -1))
+    return next((said[other] for other in above if other in said), None)

@@ -44,6 +44,7 @@ class Leaf:
     @property
     def vector(self) -> np.ndarray:
         """The values in one dimension."""
+        limits.require_at_most(self.size, limits.VALUES, f"values in {self.path}")
         return np.asarray(self.values.toarray() if self.is_sparse else self.values).ravel()
 
     @property
@@ -53,8 +54,9 @@ class Leaf:
 
     @property
     def is_vector(self) -> bool:
-        """Whether at most one axis is longer than one."""
-        return self.size == 0 or sum(length > 1 for length in self.shape) <= 1
+        """Whether at most one axis is longer than one. A sparse array holds bins, and is none."""
+        long_axes = sum(length > 1 for length in self.shape)
+        return self.size == 0 or long_axes <= (0 if self.is_sparse else 1)
 
     @property
     def key(self) -> str:

@@ -10,11 +10,11 @@ from functools import cached_property, partial
 import numpy as np
 
 from spikeising.io import limits
+from spikeising.io.arrays.column_roles import roles
 from spikeising.io.arrays.matrix import as_pair, is_ordered, read_matrix
-from spikeising.io.arrays.spike_list import roles
-from spikeising.io.arrays.tree.arrangement import read_family
+from spikeising.io.arrays.tree.arrangement import kinds_of_parts, read_family, read_parts
 from spikeising.io.arrays.tree.columns import tables
-from spikeising.io.arrays.tree.families import families
+from spikeising.io.arrays.tree.families import families, pattern_of
 from spikeising.io.arrays.tree.hints import NameEvidence, Neighbours, name_evidence
 from spikeising.io.arrays.tree.leaves import Leaf
 from spikeising.io.contents import Contents, is_whole
@@ -40,6 +40,8 @@ class _Candidate:
     name_evidence: NameEvidence
     read: Callable[[], Contents]
     is_family: bool = False
+    is_table: bool = False
+    is_one_unit: bool = False
 
     @cached_property
     def outcome(self) -> Contents | InputError:
@@ -74,7 +76,7 @@ class _Candidate:
 
 def find_trains(leaves: list[Leaf], options: ReadOptions, advice: str = "") -> Contents:
     """The one set of spikes in a tree, or the one that `--dataset` picks."""
-    neighbours = Neighbours(leaves)
+    neighbours = Neighbours(leaves, options)
     every = _candidates(leaves, neighbours, options)
     wanted = None if options.dataset is None else str(options.dataset).strip("/")
     chosen = [candidate for candidate in every if candidate.name == wanted]
@@ -97,9 +99,11 @@ def find_trains(leaves: list[Leaf], options: ReadOptions, advice: str = "") -> C
     )
     if isinstance(found.outcome, InputError):
         raise found.outcome
+    has_own_clocks = any(train.per_second for train in found.outcome.trains)
     contents = replace(
         found.outcome,
-        per_second=found.outcome.per_second or neighbours.per_second(found.leaves[0]),
+        per_second=found.outcome.per_second
+        or (None if has_own_clocks else neighbours.per_second(found.leaves[0])),
         sample_rate=neighbours.sample_rate(found.leaves[0].place),
     )
     return contents.noting(
@@ -111,16 +115,26 @@ def _candidates(
     leaves: list[Leaf], neighbours: Neighbours, options: ReadOptions
 ) -> list[_Candidate]:
     found = []
-    for columns, read in tables(leaves, neighbours):
+    for table in tables(leaves, neighbours, options):
+        times = table.columns[0]
+        said = name_evidence(times.place)
         # NEST keeps its times and senders under "events".
-        other = (
-            name_evidence(columns[0].place) == NameEvidence.AGAINST and columns[1].key != "senders"
+        vouched = name_evidence(times.place[:-1]) == NameEvidence.FOR or any(
+            leaf.key == "senders" for leaf in table.columns
         )
+        if vouched or (table.is_named and said == NameEvidence.SILENT):
+            said = NameEvidence.FOR
         found.append(
             _Candidate(
-                columns[0].path, columns, NameEvidence.AGAINST if other else NameEvidence.FOR, read
+                times.path,
+                table.columns,
+                said,
+                table.read,
+                is_table=True,
+                is_one_unit=table.is_one_unit,
             )
         )
+    found = [c for c in _with_parts_joined(found, neighbours, options) if not c.is_one_unit]
     used = {leaf.place for candidate in found for leaf in candidate.leaves}
     rest = [leaf for leaf in leaves if leaf.numeric and leaf.place not in used and leaf.place]
     for name, members in families(rest).items():
@@ -133,11 +147,55 @@ def _candidates(
         if not leaf.is_vector:
             stacks = len(options.axis_names) == 3 and _is_matrix_in_a_cell(leaf)
             arrays[f"{leaf.path.rpartition('/')[0]}/*" if stacks else leaf.path].append(leaf)
-    for name, own in arrays.items():
-        found.append(
-            _Candidate(name, own, name_evidence(own[0].place), partial(_read_array, own, options))
+    matrices = [
+        _Candidate(name, own, name_evidence(own[0].place), partial(_read_array, own, options))
+        for name, own in arrays.items()
+    ]
+    return found + _with_parts_joined(matrices, neighbours, options)
+
+
+def _with_parts_joined(
+    candidates: list[_Candidate], neighbours: Neighbours, options: ReadOptions
+) -> list[_Candidate]:
+    """With one candidate for the numbered tables or matrices of tetrodes, wells or trials."""
+    alike = defaultdict(list)
+    for candidate in candidates:
+        alike[tuple(map(pattern_of, candidate.leaves[0].place))].append(candidate)
+    joined = []
+    for pattern, parts in alike.items():
+        places = [part.leaves[0].place for part in parts]
+        free = [depth for depth, keys in enumerate(zip(*places, strict=True)) if len(set(keys)) > 1]
+        kinds = kinds_of_parts(places[0], free, options) if free else []
+        if not kinds or (all(part.is_one_unit for part in parts) and kinds[-1] == "units"):
+            joined += parts
+            continue
+        read = partial(_read_parts, parts, free, kinds, neighbours)
+        own = [leaf for part in parts for leaf in part.leaves]
+        first = parts[0]
+        joined.append(
+            _Candidate("/".join(pattern), own, first.name_evidence, read, is_table=first.is_table)
         )
-    return found
+    return joined
+
+
+def _read_parts(
+    parts: list[_Candidate], free: list[int], kinds: list[str], neighbours: Neighbours
+) -> Contents:
+    read = []
+    for part in parts:
+        contents, times = part.read(), part.leaves[0]
+        if contents.binned:
+            names = listing(part.name for part in parts)
+            raise InputError(
+                f"it holds several binned matrices. Choose with --dataset from: {names}."
+            )
+        clock = contents.per_second or neighbours.per_second(times)
+        if not clock and neighbours.has_several_rates and part.may_need_rate():
+            clock = neighbours.sample_rate(times.place)
+        read.append(
+            (tuple(times.place[depth] for depth in free), replace(contents, per_second=clock))
+        )
+    return read_parts(read, kinds)
 
 
 def _is_matrix_in_a_cell(leaf: Leaf) -> bool:
@@ -181,6 +239,9 @@ def _best(candidates: list[_Candidate], leaves: list[Leaf]) -> list[_Candidate]:
         top = max((candidate.evidence for candidate in level), default=_Evidence.NONE)
         if top > _Evidence.WEAK:
             return _distinct([candidate for candidate in level if candidate.evidence == top])
+        # A question about a table of spikes is not settled by reading something else.
+        if asking := [c for c in level if c.is_table and isinstance(c.outcome, InputError)]:
+            return asking[:1]
     # Less will do where the name is right, or where there is nothing else to mean.
     arrays = _count_arrays(leaves)
     return (
