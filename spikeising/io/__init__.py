@@ -5,7 +5,8 @@
 2. `units` says what is known of each unit, and which units are kept.
 3. `timing` converts to seconds, finds the time that was recorded, and cuts it to epochs and trials.
 
-`reading` runs these steps, and ends in a `neo.Segment` or a `Recording`.
+`files` and `limits` guard what is opened. `reading` runs these steps, and ends in a
+`neo.Segment` or a `Recording`.
 
 The names below are imported on first use, because `--help` needs `options` and nothing slow.
 """

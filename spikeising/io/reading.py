@@ -183,7 +183,7 @@ def read_contents(source: Any, options: ReadOptions, bin_size: float | None = No
     if not contents.trains:
         raise InputError("it holds no spike trains. Detect or sort the spikes first.")
     limits.require_at_most(len(contents.trains), limits.UNITS, "units")
-    contents = quality.by_quality(contents, options.keep_mua)
+    contents = quality.by_quality(names.with_plexon_ratings(contents), options.keep_mua)
     if not contents.trains:
         raise InputError("every cluster is labelled as noise. Check the curation.")
     return names.with_distinct_names(names.with_electrodes(names.with_wells(contents)))

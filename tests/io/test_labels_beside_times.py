@@ -125,3 +125,24 @@ def test_electrodes_of_two_probes_are_told_apart(listed, reads_back):
     times, ids = listed
     table = pd.DataFrame({"time": times, "unit": ids, "probe": ids // 13, "channel": ids % 3})
     assert reads_back(table).units.attributes["electrode"] == ("0/1", "0/2", "0/0", "1/1", "1/2")
+
+
+def test_a_column_of_time_units(save, listed, reads_back):
+    times, ids = listed
+    units = np.where(ids == 11, "ms", "s")
+    reads_back(save({"time": np.where(ids == 11, 1000, 1) * times, "id": ids, "time_unit": units}))
+
+
+def test_a_well_with_a_number_and_a_name(listed):
+    times, ids = listed
+    wells = {"Well ID": ids // 13, "Well Label": np.array(["A1", "A2"])[ids // 13]}
+    assert io.list_groups(pd.DataFrame({"time": times, "channel": ids} | wells)) == ["A1", "A2"]
+
+
+def test_plexon_names_tell_unsorted_spikes(trains, reads_back):
+    named = dict(zip(["sig001a", "sig001b", "sig002a", "sig001i", "sig002U"], trains, strict=True))
+    assert reads_back(named, expected=trains[:3]).units.attributes["electrode"] == (
+        "001",
+        "001",
+        "002",
+    )

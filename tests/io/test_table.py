@@ -54,6 +54,8 @@ def test_frames_parquet_and_workbooks(tmp_path):
         ("cell,x\n1,2\n", "no column unit. Its columns are: cell, x"),
         ("unit,x\n1,2\n2,far\n", "column 'x', line 3 has 'far'"),
         ("unit,x,x\n1,2,3\n", "named 'x'"),
+        ("unit,x\n1,2\n,3\n", "line 3 has no unit"),
+        ("unit;x\n1;10\n2;2.000\n", "decimals or thousands"),
         ("unit,x\n", "no rows"),
         ("unit,area\n1,CA1, left\n", "more values than the header"),
     ],
@@ -62,3 +64,12 @@ def test_ambiguous_tables_name_the_cause(tmp_path, text, cause):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match=rf"a\.csv: .*{cause}"):
         read(tmp_path / "a.csv", numbers=["x"])
+
+
+def test_points_part_thousands_where_commas_mark_decimals(tmp_path):
+    (tmp_path / "a.csv").write_text("unit;x;y\n1;0,5;2.000\n1.000;1,25;3.500\n")
+    assert read(tmp_path / "a.csv").to_dict("list") == {
+        "unit": ["1", "1000"],
+        "x": [0.5, 1.25],
+        "y": [2000, 3500],
+    }

@@ -326,3 +326,31 @@ def test_binned_matrices_in_cells(save_mat):
     by_unit = save_mat({"spikes": cell(list(COUNTS.transpose(1, 0, 2)))})
     recording = io.read_recording(by_unit, bin_size=0.02, axes="units,trials,bins")
     np.testing.assert_array_equal(rebinned(recording), COUNTS)
+
+
+def test_quality_and_electrodes_beside_the_trains(save_mat, trains, listed, reads_back):
+    labels, channels = ["good", "good", "good", "mua", "noise"], [3, 3, 5, 7, 7]
+    fields = zip(trains, labels, channels, strict=True)
+    for tree in (
+        {"spikes": cell(trains), "KSLabel": cell(labels), "channel": channels},
+        {f"u{n}": {"times": t, "quality": q, "ch": c} for n, (t, q, c) in enumerate(fields)},
+        {"sp": {"st": listed[0], "clu": listed[1], "cgs": [2, 2, 3, 1, 0], "ch": channels}},
+    ):
+        recording = reads_back(save_mat(tree), expected=trains[:3])
+        assert recording.units.attributes["electrode"] == ("3", "3", "5")
+
+
+def test_a_matrix_of_codes_is_asked_about(save, listed, reads_back):
+    times, ids = listed
+    parts = enumerate((ids < 12, ids >= 12))
+    path = save({f"ch{n}": {"t": times[own], "marks": ids[own, None] * [1, 0]} for n, own in parts})
+    with pytest.raises(InputError, match="marks=unit"):
+        io.load(path)
+    reads_back(path, columns="marks=unit")
+
+
+def test_sessions_have_their_own_time_and_wells_that_of_the_plate(save_mat, trains):
+    path = save_mat({"spikes": cell([*trains, *(t[t < 50] for t in trains)], (2, 5))})
+    for axes, seconds in (("sessions,units", 50), ("wells,units", 100)):
+        spans = io.read_recording(path, axes=axes, group=2).spans
+        assert spans.seconds == pytest.approx(seconds, abs=0.3)

@@ -149,6 +149,8 @@ def like_labels(name: str, values: NDArray[Any]) -> bool:
     codes, distinct = pd.factorize(_sample(values), use_na_sentinel=False)
     texts = np.array([as_label(value) for value in distinct])
     fractions = sum(bool(re.fullmatch(r"-?\d*[.,]\d+", text)) for text in texts)
+    if np.mean([bool(re.match(r"-\d", text)) for text in texts]) > 0.5:  # amplitudes
+        return False
     return bool(np.mean(texts[codes] != "") > 0.5 and fractions <= _MOST_FRACTIONS)
 
 

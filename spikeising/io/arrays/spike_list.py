@@ -13,9 +13,10 @@ from spikeising.io.arrays import column_roles
 from spikeising.io.arrays.column_roles import OWNERS, roles
 from spikeising.io.contents import Contents, Train
 from spikeising.io.text import headings
-from spikeising.io.text.labels import as_label, natural_order
+from spikeising.io.text.labels import as_labels, natural_order
 from spikeising.io.units import quality
 from spikeising.io.units.annotations import described, describes_a_unit
+from spikeising.support import measures
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import listing
 
@@ -42,6 +43,7 @@ def read_spike_list(columns: Mapping[str, NDArray[Any]]) -> Contents:
         name: values
         for name, values in columns.items()
         if name not in named.values()
+        and not ("well" in roles([name]) or _is_time_unit(name))
         and (
             # A place that differs from spike to spike describes no unit.
             column_roles.has_few_values(values)
@@ -49,8 +51,24 @@ def read_spike_list(columns: Mapping[str, NDArray[Any]]) -> Contents:
             else not roles([name]).keys() & settled and column_roles.like_labels(name, values)
         )
     }
-    contents = from_roles({role: columns[name] for role, name in named.items()}, others, named)
-    return replace(contents, per_second=headings.per_second(named["time"]))
+    by_role = {role: columns[name] for role, name in named.items()}
+    per_second = headings.per_second(named["time"])
+    for name in filter(_is_time_unit, columns):
+        by_role["time"], per_second = _in_seconds(by_role["time"], columns[name]), 1.0
+    return replace(from_roles(by_role, others, named), per_second=per_second)
+
+
+def _is_time_unit(name: str) -> bool:
+    return headings.words(name) in ("time unit", "time units")
+
+
+def _in_seconds(times: NDArray[Any], units: NDArray[Any]) -> NDArray[Any]:
+    """Times of which each has its own unit."""
+    labels = _labels(units)
+    counts = [measures.per_second(unit) for unit in labels.categories]
+    if None in counts:
+        raise InputError(f"its units of time are {listing(labels.categories)}. Use s, ms or us.")
+    return times / np.array(counts)[labels.codes]
 
 
 def with_unit_column(columns: Mapping[str, NDArray[Any]], unit: str) -> Contents:
@@ -128,7 +146,8 @@ def from_roles(
     unused = [
         name
         for name, column in extras.items()
-        if not describes_a_unit(name) and _varies(labels.assign(extra=column), "extra", networks)
+        if not (describes_a_unit(name) or "electrode" in roles([name]))
+        and _varies(labels.assign(extra=column), "extra", networks)
     ]
     return contents.noting(
         f"Units are numbered within each {naming[-2]}." if len(naming) > 1 else "",
@@ -185,7 +204,7 @@ def _labels(values: NDArray[Any]) -> pd.Categorical:
     native = values.astype(values.dtype.newbyteorder("=") if values.dtype.kind in "iuf" else object)
     codes, distinct = pd.factorize(native, use_na_sentinel=False)
     limits.require_at_most(len(distinct), limits.TRAINS, "different labels in one column")
-    names = [as_label(value) for value in distinct]
+    names = as_labels(distinct)
     ordered = pd.Index(sorted(set(names), key=natural_order))
     return pd.Categorical.from_codes(ordered.get_indexer(names)[codes], ordered)
 

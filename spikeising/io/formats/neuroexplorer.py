@@ -1,6 +1,5 @@
 """NeuroExplorer's NEX, through neo."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikeising.io.contents import Contents, Train
+from spikeising.io.contents import Contents
 from spikeising.io.files import first_bytes
 from spikeising.io.formats.vendor import from_raw
 from spikeising.io.options import ReadOptions
@@ -16,8 +15,6 @@ from spikeising.io.text.labels import as_text
 from spikeising.support.errors import InputError
 
 _NEURON, _INTERVAL = 0, 2
-# As NeuroExplorer names what it imports from Plexon: sig001a is sorted, sig001i and sig001U not.
-_PLEXON_NAME = re.compile(r"(?:sig|spk|dsp|elec)_?\d+([a-z])", re.IGNORECASE)
 
 
 def recognises(path: Path) -> bool:
@@ -40,24 +37,13 @@ def read(path: Path, options: ReadOptions) -> Contents:
     neurons = [(t, h) for t, h in zip(contents.trains, own, strict=True) if h["type"] == _NEURON]
     if any(len(train.times) != header["n"] for train, header in neurons):
         raise InputError("it ends before its spikes do. Copy or export it again.")
-    names = {train.name for train, _ in neurons}
     tables = {
         as_text(channel["name"]): _intervals(reader, number)
         for number, channel in enumerate(reader.header["event_channels"])
         if headers[int(channel["id"])]["type"] == _INTERVAL
     }
-    return replace(contents, trains=[_described(t, h, names) for t, h in neurons], tables=tables)
-
-
-def _described(train: Train, header: dict[str, Any], names: set[str]) -> Train:
-    attributes = {}
-    if match := _PLEXON_NAME.fullmatch(train.name):
-        # An i is a channel's ninth unit only if there is an eighth.
-        unsorted = match[1] == "U" or (match[1] == "i" and f"{train.name[:-1]}h" not in names)
-        attributes["quality"] = "unsorted spikes" if unsorted else "sorted"
-    return replace(
-        train, attributes=attributes, position=np.array([header["XPos"], header["YPos"]])
-    )
+    trains = [replace(t, position=np.array([h["XPos"], h["YPos"]])) for t, h in neurons]
+    return replace(contents, trains=trains, tables=tables)
 
 
 def _intervals(reader: Any, number: int) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from spikeising.io import limits
 from spikeising.support.errors import InputError
 
 # "#," heads a column of row numbers, and "#N/A" and "#REF!" are a spreadsheet's errors.
-_COMMENT = re.compile(r"\s*(?:#(?![,;]|N/A|[A-Z/0]+[!?])|%|//)")
+_COMMENT = re.compile(r"\s*(?:#(?![,;]|N/A|[A-Z/0]+[!?])|%|//|```)")
 _UNIT_APART = re.compile(r" +(?=[(\[][^\W\d]+[)\]])")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
@@ -48,7 +48,9 @@ def rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with its line number and without its empty cells at the end."""
     if delimiter == " ":  # a unit in brackets belongs to the heading before it
         lines = [_UNIT_APART.sub("", line.replace("\t", " ")) for line in lines]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        (f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
     try:
         for row in reader:
             while row and not row[-1].strip():

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+_WITH_THOUSANDS = re.compile(r"[1-9]\d{0,2}([., '’]\d{3})+")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\u2060\ufeff"))
 
 
@@ -38,3 +40,13 @@ def as_label(value: Any) -> str:
     written = as_text(value)
     is_float = re.fullmatch(r"-?\d+[.,](0+|\d+e\+\d\d)", written, re.IGNORECASE)
     return as_text(float(written.replace(",", "."))) if is_float else written
+
+
+def as_labels(values: Iterable[Any]) -> list[str]:
+    """A column of identifiers. Beside plain whole numbers, 1,040 and 1.000 have thousands marks."""
+    written = list(map(as_text, values))
+    grouped = {text for text in written if _WITH_THOUSANDS.fullmatch(text)}
+    plain = set(written) - grouped - {""}
+    if grouped and plain and all(text.isdecimal() and len(text) < 4 for text in plain):
+        written = [re.sub(r"\D", "", text) for text in written]
+    return list(map(as_label, written))

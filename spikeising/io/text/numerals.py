@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,26 @@ _WITH_MARK = {
     )
     for mark, other in (".,", ",.")
 }
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
 _PLAIN = {mark: str.maketrans(mark, ".", other + _SPACERS) for mark, other in (".,", ",.")}
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What a whole table shows of how its numbers are written."""
+
+    delimiter: str = ""
+    decimal_comma: bool = False
+
+    @classmethod
+    def of(cls, cells: NDArray[Any], delimiter: str) -> "Marks":
+        """Judged by a sample of all its cells."""
+        sample = np.r_[cells[:1000], cells[-1000:]].tolist()
+        commas = (cell for cell in sample if "," in cell and not _WITH_MARK["."].fullmatch(cell))
+        return cls(delimiter, any(map(_WITH_MARK[","].fullmatch, commas)))
+
+
+NO_MARKS = Marks()
 
 
 def is_number(cell: str) -> bool:
@@ -46,30 +66,55 @@ def _first_misfit(texts: list[str], mark: str) -> int | None:
     )
 
 
-def parse(cells: NDArray[Any], lines: Ints, delimiter: str) -> Floats:
-    """Cells that share one spelling, as numbers. Gaps become NaN."""
+def _points_part_thousands(cells: NDArray[Any], lines: Ints, marks: Marks) -> bool:
+    """Whether 2.000 is two thousand, as it is where decimals have commas. Doubt is refused."""
+    pointed = np.flatnonzero(np.strings.find(cells, ".") >= 0)
+    if not len(pointed) or not all(_THOUSANDS.fullmatch(cells[row]) for row in pointed):
+        return False
+    # Whoever writes 2.000 for two would not write 10 for ten.
+    is_odd = any(cells[row].endswith("0") for row in pointed) and np.strings.isdecimal(cells).any()
+    if is_odd and marks.delimiter == ";" and not marks.decimal_comma:
+        raise InputError(
+            f"line {lines[pointed[0]]} has '{cells[pointed[0]]}', whose point may mark decimals "
+            "or thousands. Save the numbers without a thousands mark."
+        )
+    return marks.decimal_comma
+
+
+def parse(cells: NDArray[Any], lines: Ints, marks: Marks) -> Floats:
+    """Cells that share one spelling, as numbers. Gaps become NaN.
+
+    `lines` has each cell's line in the file, for messages.
+    """
+    points_part_thousands = marks.delimiter not in ("", ",") and _points_part_thousands(
+        cells, lines, marks
+    )
     try:
-        return np.where(cells == "", "nan", cells).astype(np.float64)
+        if not points_part_thousands:
+            return np.where(cells == "", "nan", cells).astype(np.float64)
     except ValueError:
-        texts = ["nan" if cell.lower() in _GAPS else _ordinary(cell) for cell in cells.tolist()]
+        pass
+    texts = ["nan" if cell.lower() in _GAPS else _ordinary(cell) for cell in cells.tolist()]
     misfit = {mark: _first_misfit(texts, mark) for mark in ".,"}
-    marks = [mark for mark, row in misfit.items() if row is None]
-    if not marks:
+    decimal_marks = [mark for mark, row in misfit.items() if row is None]
+    if not decimal_marks:
         row = max(row or 0 for row in misfit.values())
         raise InputError(
             f"line {lines[row]} has '{cells[row][:40]}', which is not a number like the others. "
             "Correct it or remove the line."
         )
+    if points_part_thousands:
+        decimal_marks = decimal_marks[-1:]
     comma = next((row for row, text in enumerate(texts) if "," in text), None)
-    if len(marks) == 2 and comma is not None:
-        if delimiter != ";":
+    if len(decimal_marks) == 2 and comma is not None:
+        if marks.delimiter != ";" and not marks.decimal_comma:
             raise InputError(
                 f"line {lines[comma]} has '{cells[comma]}', whose comma may mark decimals or "
                 "thousands. Save the numbers with a decimal point and no thousands mark."
             )
-        marks = [","]
+        decimal_marks = [","]
     try:
-        return np.array([float(text.translate(_PLAIN[marks[0]])) for text in texts])
+        return np.array([float(text.translate(_PLAIN[decimal_marks[0]])) for text in texts])
     except ValueError as error:
         raise InputError(
             f"a value is not a number ({error}). Correct it or remove its line."

@@ -32,7 +32,7 @@ class Sheet:
     starts: Ints
     widths: Ints
     lines: Ints
-    delimiter: str
+    marks: numerals.Marks
     header: list[str] = field(default_factory=list)
 
     @classmethod
@@ -73,7 +73,9 @@ class Sheet:
             raise InputError("it has no rows of data. Check that it was saved in full.")
         numbers, widths = np.vstack(sizes).T
         cells = np.strings.strip(np.concatenate(blocks))
-        return cls(cells, np.cumsum(widths) - widths, widths, numbers, delimiter)._without_margin()
+        return cls(
+            cells, np.cumsum(widths) - widths, widths, numbers, numerals.Marks.of(cells, delimiter)
+        )._without_margin()
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -129,7 +131,7 @@ class Sheet:
             ]
             body = body.rows(slice(1, None))
         wide = np.flatnonzero(body.widths > len(names))[:1].tolist()
-        if self.delimiter == "," and wide and numerals.is_number(body.row(wide[0])[-1]):
+        if self.marks.delimiter == "," and wide and numerals.is_number(body.row(wide[0])[-1]):
             raise InputError(
                 f"line {body.lines[wide[0]]} has more values than the header has names. If its "
                 "commas are decimal marks too, save it with semicolons between the columns."
@@ -190,7 +192,7 @@ class Sheet:
 
     def numbers(self, place: int, required: bool = False) -> Floats:
         """A column as numbers, with NaN for gaps."""
-        values = numerals.parse(self.column(place), self.lines, self.delimiter)
+        values = numerals.parse(self.column(place), self.lines, self.marks)
         for row in np.flatnonzero(np.isnan(values))[:1] if required else ():
             raise InputError(
                 f"line {self.lines[row]} lacks a number in column {place + 1}. Fill it in or "
@@ -202,9 +204,7 @@ class Sheet:
         """Every row as numbers."""
         ends = np.cumsum(self.widths)
         places = np.arange(ends[-1]) + np.repeat(self.starts - ends + self.widths, self.widths)
-        values = numerals.parse(
-            self.cells[places], np.repeat(self.lines, self.widths), self.delimiter
-        )
+        values = numerals.parse(self.cells[places], np.repeat(self.lines, self.widths), self.marks)
         return np.split(values, ends[:-1])
 
     def is_numbered(self) -> bool:

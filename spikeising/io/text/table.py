@@ -11,7 +11,8 @@ import pandas as pd
 from spikeising.io.files import require_readable
 from spikeising.io.text import headings, numerals
 from spikeising.io.text.columnar import is_columnar, read_columnar
-from spikeising.io.text.labels import as_label, as_text
+from spikeising.io.text.labels import as_labels, as_text
+from spikeising.io.text.numerals import NO_MARKS, Marks
 from spikeising.io.text.sheet import Sheet
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
@@ -37,7 +38,7 @@ def read_table(
     source : path, DataFrame or dict of columns
         A file is text, a workbook, Parquet or Feather.
     required : sequence of str
-        The columns that must be there. They tell the header from any titles above it.
+        The columns that every row must fill. They tell the header from any titles above it.
     text : collection of str
         Columns of identifiers, which stay text: `007` is not 7, but `3.0` is `3`.
     numbers : collection of str, or True for all that are not `text`
@@ -73,32 +74,36 @@ def read_table(
     is_path = isinstance(source, str | os.PathLike)
     try:
         path = Path(source).expanduser() if is_path else None
-        cells, delimiter = _cells(path or source, {name: spellings[name] for name in required})
+        cells, marks = _cells(path or source, {name: spellings[name] for name in required})
         known = _known_names(list(cells), spellings)
         columns: dict[str, Any] = {}
         for heading, column in cells.items():
             name = known.get(heading, heading)
             if name in text:
-                columns[name] = _as_labels(column)
+                columns[name] = as_labels(column)
             elif name in seconds:
-                columns[name] = as_seconds(heading, column, delimiter)
+                columns[name] = as_seconds(heading, column, marks)
             elif numbers is True or name in listed or _holds_numbers(column):
-                columns[name] = _as_numbers(heading, column, delimiter)
+                columns[name] = _as_numbers(heading, column, marks)
             else:
                 columns[name] = [as_text(cell) for cell in column]
-        return pd.DataFrame(columns, index=cells.index)
+        table = pd.DataFrame(columns, index=cells.index)
+        for name in required:
+            for line in table.index[table[name].isna() | (table[name] == "")][:1]:
+                raise InputError(f"line {line} has no {name}. Fill it in or remove the line.")
+        return table
     except InputError as error:
         name = os.fspath(source) if is_path else "The table"
         raise error.about(name, name) from None
 
 
-def as_seconds(heading: str, column: pd.Series, delimiter: str = "") -> Floats:
+def as_seconds(heading: str, column: pd.Series, marks: Marks = NO_MARKS) -> Floats:
     """A column of times in seconds, from the unit that its heading or its type gives."""
     if column.dtype.kind == "m":
         return column.dt.total_seconds().to_numpy()
     if headings.counts_samples(heading):
         raise InputError(f"'{heading}' counts samples or frames. Give the times in seconds.")
-    return _as_numbers(heading, column, delimiter) / (headings.per_second(heading) or 1.0)
+    return _as_numbers(heading, column, marks) / (headings.per_second(heading) or 1.0)
 
 
 def _known_names(header: list[str], spellings: Mapping[str, list[str]]) -> dict[str, str]:
@@ -115,13 +120,13 @@ def _known_names(header: list[str], spellings: Mapping[str, list[str]]) -> dict[
     return known
 
 
-def _cells(source: Any, required: Mapping[str, list[str]]) -> tuple[pd.DataFrame, str]:
-    """The values under their headings, and the delimiter if they came from text."""
+def _cells(source: Any, required: Mapping[str, list[str]]) -> tuple[pd.DataFrame, Marks]:
+    """The values under their headings, and what is known of how their numbers are written."""
 
     def is_header(names: list[str]) -> bool:
         return len(_known_names(names, required)) == len(required)
 
-    delimiter = ""
+    marks = NO_MARKS
     if isinstance(source, Path):
         require_readable(source)
         if source.is_dir():
@@ -131,7 +136,7 @@ def _cells(source: Any, required: Mapping[str, list[str]]) -> tuple[pd.DataFrame
         row = sheet.find_header(is_header)
         cells = pd.DataFrame(columns=sheet.body().header or sheet.row(0).tolist())
         if row is not None:
-            cells, delimiter = _of_sheet(sheet.below(row), required), sheet.delimiter
+            cells, marks = _of_sheet(sheet.below(row), required), sheet.marks
     else:
         cells = _of_object(read_columnar(source) if isinstance(source, Path) else source)
     header = [as_text(heading) for heading in cells.columns]
@@ -144,16 +149,18 @@ def _cells(source: Any, required: Mapping[str, list[str]]) -> tuple[pd.DataFrame
         raise InputError(f"two of its columns are named '{repeated[0]}'. Rename one.")
     if cells.empty:
         raise InputError("it has no rows under its header. Check that it was saved in full.")
-    return cells.set_axis(header, axis=1), delimiter
+    return cells.set_axis(header, axis=1), marks
 
 
 def _of_sheet(body: Sheet, required: Mapping[str, list[str]]) -> pd.DataFrame:
     body = body.without_remarks_below()
     keys = [body.header.index(heading) for heading in _known_names(body.header, required)]
-    for row in np.flatnonzero(body.widths > len(body.header))[:1] if body.delimiter in ", " else ():
+    for row in (
+        np.flatnonzero(body.widths > len(body.header))[:1] if body.marks.delimiter in ", " else ()
+    ):
         raise InputError(
             f"line {body.lines[row]} has more values than the header has names. Put quotation "
-            f"marks around any value with a '{body.delimiter}' in it."
+            f"marks around any value with a '{body.marks.delimiter}' in it."
         )
     # A column without a heading holds row numbers or remarks.
     named = [place for place, heading in enumerate(body.header) if heading or place in keys]
@@ -171,10 +178,6 @@ def _of_object(source: Any) -> pd.DataFrame:
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
-def _as_labels(column: pd.Series) -> list[str]:
-    return [as_label(cell) for cell in column]
-
-
 def _holds_numbers(column: pd.Series) -> bool:
     """Whether every value is a number, and none is a code with leading zeros."""
     if column.dtype.kind in "iufb":
@@ -185,11 +188,11 @@ def _holds_numbers(column: pd.Series) -> bool:
     return numeric and not is_code
 
 
-def _as_numbers(heading: str, column: pd.Series, delimiter: str) -> Floats:
+def _as_numbers(heading: str, column: pd.Series, marks: Marks) -> Floats:
     if column.dtype.kind in "iufb":
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     cells = np.strings.strip(column.fillna("").to_numpy().astype(np.dtypes.StringDType()))
     try:
-        return numerals.parse(cells, column.index.to_numpy(), delimiter)
+        return numerals.parse(cells, column.index.to_numpy(), marks)
     except InputError as error:
         raise InputError(f"in the column '{heading}', {error}") from None

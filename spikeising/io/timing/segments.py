@@ -98,6 +98,9 @@ def _joined(
             times=np.sort(np.concatenate([part.times + shifts[part.segment] for part in parts])),
             observed=observed(parts),
             segment="",
+            labels={
+                k: v for k, v in parts[0].labels.items() if all(p.labels.get(k) == v for p in parts)
+            },
         )
         for parts in units.values()
     ]

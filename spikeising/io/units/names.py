@@ -9,6 +9,7 @@ import numpy as np
 
 from spikeising.io.contents import Contents, Train
 from spikeising.io.text import headings
+from spikeising.io.units.quality import SORTED, UNSORTED
 from spikeising.io.units.selection import items_of
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import listing
@@ -19,9 +20,10 @@ _EVENT = re.compile(
 )
 # With a number, these may name a neuron for what it responds to.
 _EVENT_OR_TUNING = re.compile(r"(reward|lick|laser|opto|light|pulse|tone|cue|onset|offset)s?")
-_FILLER = re.compile(r"\d+|times?|timestamps?|ts|on|off|in|of|up|down")
+_FILLER = re.compile(r"\d+|times?|timestamps?|ts|on|off|in|of|up|down|from|to")
 # NeuroExplorer exports signals and waveforms beside the neurons.
 _SIGNAL = re.compile(r"(?i)(ad|ai|fp|wb|spkc|lfp|eeg|emg)_?\d*(?P<index>_ts|_ind)?")
+_PLEXON_NAME = re.compile(r"(?i)(?:sig|spk|dsp|elec)_?\d+([a-z])")
 _WAVEFORM = re.compile(r"(?i).*_(wf|template)(_ts|_ind|_\d+)?")
 _TRIAL = re.compile(
     r"(?i)(?P<before>.*?)(?<![a-z])(trial|sweep|repeat|repetition|rep)[ _#-]*"
@@ -61,6 +63,24 @@ def _is_event(train: Train) -> bool:
         telling = ["event" if _EVENT_OR_TUNING.fullmatch(word) else word for word in telling]
     return bool(
         _WAVEFORM.fullmatch(train.name) or (telling and all(map(_EVENT.fullmatch, telling)))
+    )
+
+
+def with_plexon_ratings(contents: Contents) -> Contents:
+    """Rate trains by Plexon's names: sig001a is sorted, and sig001i and sig001U are not."""
+    names = {train.name for train in contents.trains}
+
+    def rated(train: Train) -> Train:
+        if not (match := _PLEXON_NAME.fullmatch(train.name)):
+            return train
+        # An i is a channel's ninth unit only if there is an eighth.
+        unsorted = match[1] == "U" or (match[1] == "i" and f"{train.name[:-1]}h" not in names)
+        return replace(train, ratings=(UNSORTED if unsorted else SORTED) | train.ratings)
+
+    return (
+        contents
+        if contents.reloaded
+        else replace(contents, trains=list(map(rated, contents.trains)))
     )
 
 

@@ -20,7 +20,7 @@ UNSORTED = {"quality": "unsorted spikes"}
 _RANKING = (
     # A person's curation
     *("group", "clustergroup", "quality", "clusterquality", "unitquality", "manuallabel"),
-    *("phylabel", "phyannotations", "phyannotation"),
+    *("phylabel", "phyannotations", "phyannotation", "cgs"),
     # Programs that judge a finished sorting: Bombcell, UnitRefine and IBL's tests
     *("bcunittype", "bombcelllabel", "unitrefinelabel", "decoderlabel", "iblqualityscore", "label"),
     # The sorter itself
@@ -30,6 +30,7 @@ _CODES = {
     # 3 is a single unit that was not looked at, which the data sets that use this code analyse.
     "phyannotations": {"0": "noise", "1": "mua", "2": "good", "3": "good"},
     "phyannotation": {"0": "noise", "1": "mua", "2": "good", "3": "good"},
+    "cgs": {"0": "noise", "1": "mua", "2": "good"},  # Phy's groups, as MATLAB users load them
     "bcunittype": {"0": "noise", "1": "good", "2": "mua", "3": "non-soma", "4": "non-soma"},
 }
 _NOISE = re.compile(r"noise|artefact|artifact|bad")

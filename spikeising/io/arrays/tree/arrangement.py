@@ -19,6 +19,7 @@ from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
 from spikeising.io.text.labels import as_text
 from spikeising.io.timing.clock import like_spikes
+from spikeising.io.units.annotations import described
 from spikeising.support.errors import InputError
 
 _KINDS = ("units", "wells", "sessions", "trials")
@@ -61,6 +62,7 @@ def read_family(
         if neighbours.has_several_rates
         else []
     )
+    said = neighbours.about(leaves)
     trains = []
     for number, (leaf, index) in enumerate(zip(leaves, indices, strict=True)):
         train = _placed(Train("", leaf.vector), index, kinds)
@@ -68,6 +70,7 @@ def read_family(
         if not clock and len(set(rates)) > 1 and is_whole(leaf.vector):
             clock = rates[number]  # each probe has a rate of its own
         train = replace(train, name=names[number] if names else train.name or "0", per_second=clock)
+        train = described(train, said[number]) if said[number] else train
         trains += _by_labels(train, neighbours.labels(leaf))
     return _of_kinds(trains, kinds).noting(note)
 
@@ -84,6 +87,8 @@ def read_parts(parts: list[tuple[Place, Contents]], kinds: list[str]) -> Content
             site = _label(key for key, kind in zip(index, kinds, strict=True) if kind == "units")
             if _ELECTRODE.match(site):
                 placed = replace(placed, attributes={"electrode": site} | placed.attributes)
+            elif re.match(r"(?i)probe|imec", site) and not placed.group:
+                placed = replace(placed, group=site)
             trains.append(replace(placed, per_second=train.per_second or contents.per_second))
     return _of_kinds(trains, kinds).noting(*(n for _, part in parts for n in part.source.notes))
 
@@ -92,8 +97,16 @@ def kinds_of_parts(place: Place, free: list[int], options: ReadOptions) -> list[
     """What the indices of such parts run over, or [] if neither their names nor `--axes` say."""
     if len(options.axis_names) == len(free) and set(options.axis_names) <= set(_KINDS):
         return options.axis_names
-    kinds = [_kind(place, depth, innermost=False) for depth in free]
+    kinds = [_kind(place, depth, innermost=False) or _kind_of_array(place, depth) for depth in free]
     return kinds if all(kinds) and "spikes" not in options.axis_names else []
+
+
+def _kind_of_array(place: Place, depth: int) -> str:
+    """What the index of an array of structs runs over, by the array's name."""
+    name = place[depth - 1] if depth and isinstance(place[depth], int) else ""
+    if re.fullmatch(r"(?i)(tt|tetrode|ch|chan|channel|elec|electrode|shank)s?", str(name)):
+        return "units"
+    return "wells" if re.fullmatch(r"(?i)wells?", str(name)) else ""
 
 
 def _placed(train: Train, index: np.ndarray, kinds: list[str]) -> Train:

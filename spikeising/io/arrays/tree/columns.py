@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -22,6 +22,7 @@ from spikeising.io.arrays.tree.hints import Neighbours
 from spikeising.io.arrays.tree.leaves import Leaf, Place
 from spikeising.io.contents import Contents, Train, is_whole
 from spikeising.io.options import ReadOptions
+from spikeising.io.units.annotations import described
 from spikeising.support.errors import InputError
 
 _SIZES = re.compile(r"(?i)count|n_?spikes|length|index|indptr|offset")
@@ -58,14 +59,14 @@ def tables(leaves: list[Leaf], neighbours: Neighbours, options: ReadOptions) -> 
         if is_spike_list(columns):
             owners = next(named[role] for role in OWNERS if role in named).vector
             is_one_unit = bool(parent) and bool(np.all(owners == owners[0]))
-            yield Table(every, partial(_read_listed, columns), is_one_unit=is_one_unit)
+            yield Table(every, partial(_read_listed, columns, neighbours), is_one_unit=is_one_unit)
         elif found := _ends(siblings[parent], named["time"].size):
             sizes, ends = found
             yield Table(
                 [named["time"], sizes], partial(_read_split, named["time"], ends, neighbours)
             )
         elif len(timed) == 1 and any(like_labels(n, leaf.vector) for n, leaf in columns.items()):
-            yield Table(every, partial(_read_listed, columns), is_named=False)
+            yield Table(every, partial(_read_listed, columns, neighbours), is_named=False)
 
 
 def _of_equal_length(vectors: list[Leaf], options: ReadOptions) -> list[dict[str, Leaf]]:
@@ -75,15 +76,23 @@ def _of_equal_length(vectors: list[Leaf], options: ReadOptions) -> list[dict[str
     return [dict(zip(renamed(own, options), own.values(), strict=True)) for own in lengths.values()]
 
 
-def _read_listed(leaves: dict[str, Leaf]) -> Contents:
+def _read_listed(leaves: dict[str, Leaf], neighbours: Neighbours) -> Contents:
     columns = {name: leaf.vector for name, leaf in leaves.items()}
     if is_spike_list(columns):
-        return read_spike_list(columns)
-    if unit := unit_column(columns):
-        return with_unit_column(columns, unit)
-    raise InputError(
-        "it is unclear which array holds the times. Say so, as in --columns NAME=time."
-    )
+        contents = read_spike_list(columns)
+    elif unit := unit_column(columns):
+        contents = with_unit_column(columns, unit)
+    else:
+        raise InputError("it is unclear which array holds the times. Say so: --columns NAME=time.")
+    return _described(contents, leaves[roles(columns)["time"]], neighbours)
+
+
+def _described(contents: Contents, times: Leaf, neighbours: Neighbours) -> Contents:
+    """With what the arrays beside the table say of each unit, in the order of the ids."""
+    if len(contents.trains) == times.size or any(train.segment for train in contents.trains):
+        return contents
+    said = neighbours.about([times] * len(contents.trains))
+    return replace(contents, trains=list(map(described, contents.trains, said)))
 
 
 def _ends(vectors: list[Leaf], total: int) -> tuple[Leaf, np.ndarray] | None:
@@ -102,4 +111,5 @@ def _ends(vectors: list[Leaf], total: int) -> tuple[Leaf, np.ndarray] | None:
 def _read_split(times: Leaf, ends: np.ndarray, neighbours: Neighbours) -> Contents:
     parts = np.split(times.vector, ends[:-1])
     names = neighbours.names([times] * len(parts)) or map(str, range(len(parts)))
-    return Contents([Train(name, part) for name, part in zip(names, parts, strict=True)])
+    trains = [Train(name, part) for name, part in zip(names, parts, strict=True)]
+    return _described(Contents(trains), times, neighbours)

@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from enum import IntEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from spikeising.io.arrays.tree.leaves import Leaf, Place
 from spikeising.io.options import ReadOptions
 from spikeising.io.text import headings
 from spikeising.io.text.labels import as_text
+from spikeising.io.units.annotations import describes_a_unit
 from spikeising.support import measures
 
 
@@ -48,6 +50,7 @@ _RATE = re.compile(
     r"(in)?(k?hz)?"
 )
 _OTHER_CLOCK = re.compile(r"lfp|eeg|emg|video|camera|stim|behav|track|pos|imag", re.IGNORECASE)
+_MARKER_CODES = 4  # Spike2 keeps four for each spike, of which the first is its unit
 _NAMES = re.compile(r"(unit|cell|neuron|cluster|clu|channel|chan|electrode)?(name|label|id|uid)s?")
 
 
@@ -76,6 +79,7 @@ class Neighbours:
 
     def __init__(self, leaves: list[Leaf], options: ReadOptions) -> None:
         self._options = options
+        self._about: dict[Place, dict[str, list[Leaf]]] = defaultdict(lambda: defaultdict(list))
         self._same_length: dict[tuple[Place, str, int], list[Leaf]] = defaultdict(list)
         self._rates: dict[Place, set[float]] = defaultdict(set)  # under each place
         self._units: dict[Place, float] = {}  # for all that lies under a place
@@ -84,6 +88,11 @@ class Neighbours:
             key = _plain(leaf.key)
             if leaf.is_vector and leaf.size and not leaf.key.startswith("@"):
                 self._same_length[_row_set(leaf)].append(leaf)
+            elif len(leaf.shape) == 2 and 0 < leaf.shape[1] <= _MARKER_CODES and not leaf.is_sparse:
+                first = replace(leaf, shape=leaf.shape[:1], read=partial(_first_column, leaf))
+                self._same_length[_row_set(first)].append(first)
+            if leaf.is_vector and _describes_a_unit(leaf.key):
+                self._about[_keys(leaf)[:-1]][leaf.key.removeprefix("@")].append(leaf)
             if leaf.size == 1 and leaf.numeric and _RATE.fullmatch(key):
                 rate = float(leaf.vector[0]) * (1000 if key.endswith("khz") else 1)
                 if 1000 <= rate < np.inf and not _OTHER_CLOCK.search(leaf.path):
@@ -94,7 +103,7 @@ class Neighbours:
                 if count:
                     self._units[leaf.place[:-1]] = count
             elif leaf.is_vector and _NAMES.fullmatch(key):
-                self._names[tuple(k for k in leaf.place if isinstance(k, str))].append(leaf)
+                self._names[_keys(leaf)].append(leaf)
 
     @property
     def has_several_rates(self) -> bool:
@@ -127,7 +136,11 @@ class Neighbours:
         for leaf in self._same_length[_row_set(times)]:
             name = given_role(leaf.key, self._options) or leaf.key
             role = next(iter(roles([name])), "")
-            if leaf is times or role == "time" or (role == "trial" and "stamp" in times.key):
+            if (
+                leaf.place == times.place
+                or role == "time"
+                or (role == "trial" and "stamp" in times.key)
+            ):
                 continue
             if role == "trial" or (
                 role == "unit" and (name == role or like_labels(name, leaf.vector))
@@ -141,9 +154,27 @@ class Neighbours:
             raise unexplained(re.sub(r"\d+", "*", other.key))
         return found
 
+    def about(self, leaves: list[Leaf]) -> list[dict[str, Any]]:
+        """For each of these trains, its quality, electrode and so on.
+
+        They are attributes of its array, fields beside it, or arrays with a value for each train.
+        """
+        said: list[dict[str, Any]] = [{} for _ in leaves]
+        sharing = defaultdict(list)
+        for number, keys in enumerate(map(_keys, leaves) if self._about else ()):
+            for place in {keys[:-1], keys}:
+                sharing[place].append(number)
+        for place, numbers in sharing.items():
+            for name, parts in self._about.get(place, {}).items():
+                if sum(max(part.size, 1) for part in parts) == len(numbers):
+                    values = (v for part in parts for v in (part.vector if part.size else [""]))
+                    for number, value in zip(numbers, values, strict=True):
+                        said[number][name] = value
+        return said
+
     def names(self, leaves: list[Leaf]) -> list[str] | None:
         """Distinct names for these trains, from an array or a field beside them."""
-        keys = tuple(key for key in leaves[0].place if isinstance(key, str))
+        keys = _keys(leaves[0])
         for place, parts in self._names.items():
             if place[:-1] == keys[:-1] and sum(part.size for part in parts) == len(leaves):
                 names = [as_text(value) for part in parts for value in part.vector]
@@ -155,6 +186,18 @@ class Neighbours:
 @lru_cache(maxsize=4096)
 def _per_second_of_key(key: str) -> float | None:
     return (headings.per_second if "time" in roles([key]) else headings.per_second_of_train)(key)
+
+
+_describes_a_unit = lru_cache(maxsize=4096)(describes_a_unit)
+
+
+def _keys(leaf: Leaf) -> Place:
+    """A leaf's place without its indices."""
+    return tuple(key for key in leaf.place if isinstance(key, str))
+
+
+def _first_column(leaf: Leaf) -> np.ndarray:
+    return leaf.values[:, 0]
 
 
 def _row_set(leaf: Leaf) -> tuple[Place, str, int]:
