@@ -186,7 +186,7 @@ def read_contents(source: Any, options: ReadOptions, bin_size: float | None = No
     contents = quality.by_quality(names.with_plexon_ratings(contents), options.keep_mua)
     if not contents.trains:
         raise InputError("every cluster is labelled as noise. Check the curation.")
-    return names.with_distinct_names(names.with_electrodes(names.with_wells(contents)))
+    return names.with_distinct_names(names.with_wells(contents))
 
 
 def select(contents: Contents, options: ReadOptions) -> Contents:

@@ -121,12 +121,6 @@ def test_bins_take_their_size_from_their_times(tmp_path):
         assert list(map(len, recording.spikes)) == counts.sum(axis=0).tolist()
 
 
-def test_electrodes_of_two_probes_are_told_apart(listed, reads_back):
-    times, ids = listed
-    table = pd.DataFrame({"time": times, "unit": ids, "probe": ids // 13, "channel": ids % 3})
-    assert reads_back(table).units.attributes["electrode"] == ("0/1", "0/2", "0/0", "1/1", "1/2")
-
-
 def test_a_column_of_time_units(save, listed, reads_back):
     times, ids = listed
     units = np.where(ids == 11, "ms", "s")
@@ -141,8 +135,4 @@ def test_a_well_with_a_number_and_a_name(listed):
 
 def test_plexon_names_tell_unsorted_spikes(trains, reads_back):
     named = dict(zip(["sig001a", "sig001b", "sig002a", "sig001i", "sig002U"], trains, strict=True))
-    assert reads_back(named, expected=trains[:3]).units.attributes["electrode"] == (
-        "001",
-        "001",
-        "002",
-    )
+    reads_back(named, expected=trains[:3])

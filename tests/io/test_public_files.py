@@ -54,7 +54,7 @@ def test_a_loaded_segment_reads_as_its_file(public_data, assert_same, folder):
         if "refusal" in entry or path.name == "one_line.txt":
             continue
         segment = io.load(path, **options)
-        group = {"group": groups[-1]} if (groups := io.list_groups(segment)) else {}
+        group = {"group": segment.spiketrains[-1].annotations.get("network")}
         last = max(train.magnitude[-1] for train in segment.spiketrains if len(train))
         window = {"start": last - 0.9, "stop": last + 1}
         seconds = [{}, window] if path.stat().st_size < 300_000 else [{}]

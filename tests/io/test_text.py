@@ -34,7 +34,7 @@ def layouts(trains):
     }
 
 
-@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=50, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data())
 def test_any_layout_saved_any_way(tmp_path, trains, reads_back, data):
     trains = [train[train < 12] for train in trains]

@@ -22,7 +22,7 @@ _REFUSED = {
     "example": "makes up its data",
 }
 # Blackrock, Plexon and Neuralynx name a train for its channel and unit: ch3#0 is unsorted.
-_CHANNEL_UNIT = re.compile(r"ch.*#(\d+)")
+_CHANNEL_UNIT = re.compile(r"(ch.*)#(\d+)")
 
 
 def plain_name(reader: str) -> str:
@@ -74,7 +74,7 @@ def from_raw(reader: Any, block: int = 0) -> Contents:
             times = reader.rescale_spike_timestamp(stamps, "float64")
             name, attributes = (
                 str(channel["name"]),
-                _quality(str(channel["id"]), str(channel["name"])),
+                _attributes(str(channel["id"]), str(channel["name"])),
             )
             observed = np.array([span], dtype=float) if count > 1 else None
             trains.append(
@@ -84,8 +84,9 @@ def from_raw(reader: Any, block: int = 0) -> Contents:
     return replace(contents, start=float(span[0]), stop=float(span[1])) if count == 1 else contents
 
 
-def _quality(*names: str) -> dict[str, str]:
+def _attributes(*names: str) -> dict[str, str]:
     for name in names:
         if match := _CHANNEL_UNIT.fullmatch(name):
-            return {"quality": {"0": "unsorted spikes", "255": "noise"}.get(match[1], "sorted")}
+            quality = {"0": "unsorted spikes", "255": "noise"}.get(match[2], "sorted")
+            return {"electrode": match[1], "quality": quality}
     return {}

@@ -1,7 +1,7 @@
-"""What the trains' names say: which are no units, and the wells and electrodes of the rest."""
+"""What the trains' names say: which are no units, which are unsorted, and their wells."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -31,14 +31,6 @@ _TRIAL = re.compile(
 )
 # On a multiwell plate, electrode B3_21 is in well B3.
 _WELL = re.compile(r"(?i)([A-P]\d{1,2})_[1-8][1-8](?:\D.*)?|well[ _]?([A-P]?\d+)(?:\D.*)?")
-_ELECTRODE = re.compile(
-    r"""(?ix)
-    (?:ch|chan|channel|elec|electrode|sig|spk|dsp|neuron)[ _]?(\d+(?:\.\d+)?)[a-z]    # sig001a
-    | (?:ch|chan|channel|elec|electrode)[ _]?(\d+)[a-z]?[ _#]+(?:(?:unit|u|cluster|c)[ _]?)?\d+
-    | (?:tt|tet|tetrode)[ _]?(\d+)(?:[ _.-]+|(?=[a-z]))(?:(?:unit|u|cluster|cell|c|ss)[ _]?)?\d+
-    | ([A-P]\d{1,2}_[1-8][1-8])(?:\D.*)?
-    """
-)
 
 
 def without_events(contents: Contents, units: Any) -> Contents:
@@ -130,33 +122,6 @@ def well_of(electrode: str) -> str:
     """The well in an electrode's name, or ""."""
     match = _WELL.fullmatch(electrode)
     return (match[1] or match[2]).upper() if match else ""
-
-
-def with_electrodes(contents: Contents) -> Contents:
-    """Give units the electrode that their names imply, and make each site's name its own.
-
-    Electrode 3 of one probe is not electrode 3 of another, so such names get their group's.
-    """
-    trains = [_with_electrode(train) for train in contents.trains]
-    for site in () if contents.separate else ("electrode", "shank"):
-        groups = defaultdict(set)
-        for train in trains:
-            groups[train.attributes.get(site)].add(train.group)
-        if any(name and len(own) > 1 for name, own in groups.items()):
-            trains = [
-                replace(t, attributes=t.attributes | {site: f"{t.group}/{t.attributes[site]}"})
-                if t.attributes.get(site)
-                else t
-                for t in trains
-            ]
-    return replace(contents, trains=trains)
-
-
-def _with_electrode(train: Train) -> Train:
-    match = None if train.attributes.get("electrode") else _ELECTRODE.fullmatch(train.name)
-    if not match:
-        return train
-    return replace(train, attributes=train.attributes | {"electrode": match[match.lastindex or 0]})
 
 
 def with_distinct_names(contents: Contents) -> Contents:
