@@ -42,6 +42,10 @@ NETWORKS = {
     "unrecorded cells": Circuit(n_hidden=60, strength=0.12, density=0.08),
     "bursts and dips": Circuit(burst_probability=0.45, shadow_ms=1, bias=0.45),
     "few spikes": Circuit(bias=0.33, strength=0.15, seconds=1200, drive=0.5),
+    "sharp synapses": Circuit(sharp=1, bias=0.45),
+    "sharp, bursts and narrow dips": Circuit(
+        sharp=0.7, burst_probability=0.3, bursting=0.5, shadow_ms=0.4, bias=0.42
+    ),
 }
 _NULL = Circuit(density=0)
 NULLS = {
@@ -51,6 +55,9 @@ NULLS = {
     "synchrony and dips": replace(_NULL, drive_ms=1.5, drive=1.5, latency_ms=1, shadow_ms=0.8),
     "bursts and dips": replace(_NULL, burst_probability=0.5, shadow_ms=1.5, drive_ms=20),
     "few spikes": replace(_NULL, bias=0.2, seconds=900),
+    "synchrony and narrow dips": replace(
+        _NULL, drive_ms=1, drive=2, latency_ms=1, shadow_ms=0.4, burst_probability=0.4, bursting=0.5
+    ),
 }
 
 app = typer.Typer(help=__doc__, add_completion=False)
@@ -96,7 +103,7 @@ def public(data: Path):
 def networks(seeds: int = 2):
     rows = {}
     for number, (name, circuit) in enumerate(NETWORKS.items()):
-        for seed in FIRST_SEED + number + len(NETWORKS) * np.arange(seeds):
+        for seed in FIRST_SEED + number + 10 * np.arange(seeds):
             truth = simulate(circuit, seed)
             rows[name, seed] = scores(truth.recording, truth.weights, truth.delays_ms)
     print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
@@ -105,7 +112,7 @@ def networks(seeds: int = 2):
 @app.command()
 def nulls(seeds: int = 3):
     for number, (name, circuit) in enumerate(NULLS.items()):
-        chosen = FIRST_SEED + number + len(NULLS) * np.arange(seeds)
+        chosen = FIRST_SEED + number + 6 * np.arange(seeds)
         results = [find_synapses(simulate(circuit, seed).recording, threads=1) for seed in chosen]
         p = np.concatenate([result.tests.p for result in results])
         edges = [result.summary["n_edges"] for result in results]

@@ -14,11 +14,6 @@ def compiled(function: Callable[..., Any] | None = None, /, **options: Any) -> A
     return _cached_if_possible(partial(numba.njit, nogil=True, **options), function)
 
 
-def compiled_ufunc(function: Callable[..., Any]) -> Any:
-    """A decorator like `numba.vectorize`, for a function of scalars."""
-    return _cached_if_possible(numba.vectorize, function)
-
-
 def _cached_if_possible(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
     try:
         return decorator(cache=True)(function)

@@ -1,6 +1,7 @@
 """Directed millisecond couplings.
 
-    Recording → timeline → joint fit of each unit's inputs → background → evidence → result
+    Recording → timeline → joint fit of each unit's inputs, and fine structure → background
+              → scores → evidence → effects → scrutiny of each edge → result
 
 docs/synapses.md gives the method.
 """

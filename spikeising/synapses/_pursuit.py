@@ -9,7 +9,7 @@ joins them, with a prior sd of SHAPE_SD, and all are fitted again.
 import numpy as np
 
 from spikeising.support.arrays import Floats, Ints
-from spikeising.support.compiling import compiled, compiled_ufunc
+from spikeising.support.compiling import compiled
 from spikeising.synapses.lags import FIRST_SHADOW
 
 MOST_SHAPES = 6
@@ -17,12 +17,21 @@ SHAPE_SD = 2.0
 THRESHOLD = 3.7
 
 
-@compiled_ufunc
+@compiled
 def unskew(z: float, skewness: float) -> float:
     """The normal deviate with the tail probability of a standardised Poisson count `z`."""
     mean = max(skewness, 1e-3) ** -2
     count = max(mean + z * np.sqrt(mean), 1e-9 * mean)
     return np.sign(z) * np.sqrt(max(2 * (count * np.log(count / mean) - count + mean), 0.0))
+
+
+@compiled
+def unskew_all(z: Floats, skewness: Floats) -> Floats:
+    """`unskew` of each entry of two arrays of one shape."""
+    deviates = np.empty(z.shape)
+    for index in np.ndindex(z.shape):
+        deviates[index] = unskew(z[index], skewness[index])
+    return deviates
 
 
 @compiled

@@ -8,12 +8,18 @@ train with spikes in bins t_s, and lags l from -REACH to REACH:
 
 The Hessian of the likelihood in the train's log gain is then close to
 √expected(l) · overlap(|l - l'|) · √expected(l'), with overlap(0) = 1.
+
+Lengths are constants, and indices unsigned, because only then are the loops vectorised well.
 """
 
 import numpy as np
 
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
+from spikeising.synapses.lags import REACH
+from spikeising.synapses.timeline import BLOCK
+
+_WINDOW = 2 * REACH + 1
 
 
 @compiled(error_model="numpy")
@@ -21,65 +27,40 @@ def _probability(odds: np.float32) -> np.float32:
     return odds / (np.float32(1) + odds)
 
 
-# A loop that also writes has two versions, chosen by where its arrays lie in memory. Reordering
-# is allowed only here, or the last digits would change from run to run.
-@compiled(fastmath={"reassoc"})
-def _total(values: Floats) -> np.float32:
-    total = np.float32(0)
-    for index in range(len(values)):
-        total += values[index]
-    return total
-
-
 @compiled
-def correlogram(pre: Ints, post: Ints, bin_ticks: int, reach: int) -> Floats:
-    """Counts of pairs of spikes by lag. Equal times are shared between the halves of lag zero."""
-    counts = np.zeros(2 * reach + 2)
-    first = 0
-    for tick in pre:
-        start = (tick // bin_ticks - reach) * bin_ticks
-        while first < len(post) and post[first] < start:
-            first += 1
-        for other in post[first:]:
-            if other - start >= (2 * reach + 1) * bin_ticks:
-                break
-            lag = (other - start) // bin_ticks
-            counts[lag + (other > tick)] += 0.5
-            counts[lag + (other >= tick)] += 0.5
-    return counts
-
-
-@compiled
-def sum_around(odds: Floats, bins: Ints, reach: int) -> tuple[Floats, Floats]:
-    """expected and overlap."""
-    size = 2 * reach + 1
-    expected, overlap, roots = np.zeros(size), np.zeros(size), np.empty(len(bins))
-    window = np.empty(size, np.float32)
+def sum_around(odds: Floats, bins: Ints) -> Floats:
+    """expected, at each whole lag."""
+    expected = np.zeros(_WINDOW)
     # Single precision is twice as fast, and exact enough for a batch of spikes.
     for first in range(0, len(bins), 1024):
-        batch = np.zeros(size, np.float32)
+        batch = np.zeros(_WINDOW, np.float32)
         for spike in range(first, min(first + 1024, len(bins))):
-            start = np.uint64(bins[spike] - reach)
-            for lag in range(np.uint64(size)):
-                window[lag] = _probability(odds[start + lag])
-                batch[lag] += window[lag]
-            roots[spike] = _total(window)
+            start = np.uint64(bins[spike] - REACH)
+            for lag in range(np.uint64(_WINDOW)):
+                batch[lag] += _probability(odds[start + lag])
         expected += batch
-    roots = np.sqrt(roots)
+    return expected
+
+
+@compiled
+def overlap_of(roots: Floats, bins: Ints) -> Floats:
+    """overlap, at distances from 0 to 2 REACH. `roots` holds √w for a spike in each block."""
+    overlap, own = np.zeros(_WINDOW), roots[bins // BLOCK]
     for spike in range(len(bins)):
         earlier = spike
-        while earlier >= 0 and bins[spike] - bins[earlier] < size:
-            overlap[bins[spike] - bins[earlier]] += roots[spike] * roots[earlier]
+        while earlier >= 0 and bins[spike] - bins[earlier] < _WINDOW:
+            overlap[bins[spike] - bins[earlier]] += own[spike] * own[earlier]
             earlier -= 1
-    return expected, overlap / max(overlap[0], 1e-30)
+    return overlap / max(overlap[0], 1e-30)
 
 
 @compiled
 def scale_around(odds: Floats, bins: Ints, gain: Floats) -> None:
-    """Multiply the odds around each spike by `gain`, which is centred on it."""
-    for start in bins - len(gain) // 2:
-        for lag in range(np.uint64(len(gain))):
-            odds[np.uint64(start) + lag] *= gain[lag]
+    """Multiply the odds around each spike by `gain`, which has one value for each whole lag."""
+    for spike in range(len(bins)):
+        start = np.uint64(bins[spike] - REACH)
+        for lag in range(np.uint64(_WINDOW)):
+            odds[start + lag] *= gain[lag]
 
 
 @compiled
@@ -109,10 +90,48 @@ def _until_next(odds: Floats, bins: Ints, spike: int, oldest: int) -> Floats:
 
 
 @compiled
-def sum_blocks(odds: Floats, block: int) -> Floats:
-    """P summed over consecutive blocks of bins."""
-    sums = np.zeros(len(odds) // block, np.float32)
-    for index in range(len(sums)):
-        for offset in range(block):
-            sums[index] += _probability(odds[index * block + offset])
+def sum_blocks(odds: Floats) -> Floats:
+    """P summed over each block of bins."""
+    sums = np.empty(len(odds) // BLOCK, np.float32)
+    for block in range(np.uint64(len(sums))):
+        total = np.float32(0)
+        for offset in range(np.uint64(BLOCK)):
+            total += _probability(odds[block * np.uint64(BLOCK) + offset])
+        sums[block] = total
     return sums
+
+
+@compiled
+def sum_by_class(values: Floats, classes: Ints, n_classes: int) -> Floats:
+    """`np.bincount` with weights, without its copies in double precision."""
+    sums = np.zeros(n_classes)
+    for index in range(len(values)):
+        sums[classes[index]] += values[index]
+    return sums
+
+
+@compiled
+def scale_blocks(odds: Floats, classes: Ints, gain: Floats) -> None:
+    """Multiply the odds in each block by the gain of its class."""
+    for block in range(np.uint64(len(classes))):
+        factor = gain[classes[block]]
+        for offset in range(np.uint64(BLOCK)):
+            odds[block * np.uint64(BLOCK) + offset] *= factor
+
+
+@compiled
+def sum_by_moment(odds: Floats, repeats: Ints, n_moments: int) -> Floats:
+    """P summed over the repeats of each moment of a stimulus. See `Timeline.repeats`."""
+    sums = np.zeros(n_moments, np.float32)
+    for start, stop, first in repeats:
+        window, moments = odds[start:stop], sums[first:]
+        for index in range(len(window)):
+            moments[index] += _probability(window[index])
+    return sums
+
+
+@compiled
+def scale_by_moment(odds: Floats, repeats: Ints, gain: Floats) -> None:
+    """Multiply the odds by the gain for each moment of a stimulus."""
+    for start, stop, first in repeats:
+        odds[start:stop] *= gain[first : first + stop - start]

@@ -7,42 +7,73 @@ from scipy.special import ndtr
 from scipy.stats import false_discovery_control
 
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
+from spikeising.recording.refractory import Refractoriness
 from spikeising.recording.spikes import Source, Units
 from spikeising.support.arrays import Bools, Floats, Ints
 
 
+def significant(z: Floats) -> Bools:
+    """Which of these two-sided tests pass Benjamini and Hochberg's procedure."""
+    return false_discovery_control(2 * ndtr(-np.abs(z))) <= FALSE_DISCOVERY_RATE
+
+
 @dataclass(frozen=True)
 class PairTests:
-    """One entry for each ordered pair. `pre` and `post` index all the units that were read.
+    """One entry for each ordered pair of tested units, in order of pre.
 
-    `weight` is the number of spikes that one spike of pre adds to post, or takes from it.
+    Attributes
+    ----------
+    pre, post
+        Places among all the units that were read.
+    weight, weight_error
+        The spikes that one spike of pre adds to post, or takes from it, and the standard error.
+    delay_ms, peak_ms
+        When the effect starts, and when it is largest.
+    z
+        The evidence, with the effect's sign.
+    shadowed
+        Whether the correlogram has a sorter's dip at zero lag.
+    duplicate, synchronous, split_burst
+        Whether the pair is one cell counted twice, has a peak on both sides of zero, or is one
+        cell's bursts split between two units. None of these is an edge.
+
+    `weight_error`, `synchronous` and `split_burst` are None in a result of format version 1.
     """
 
     pre: Ints
     post: Ints
     weight: Floats
+    weight_error: Floats | None
     delay_ms: Floats
     peak_ms: Floats
     z: Floats
     shadowed: Bools
     duplicate: Bools
+    synchronous: Bools | None
+    split_burst: Bools | None
 
     @property
     def p(self) -> Floats:
+        """The two-sided p of `z`."""
         return 2 * ndtr(-np.abs(self.z))
 
     @property
     def q(self) -> Floats:
+        """The false-discovery q of `p`, over all pairs."""
         return false_discovery_control(self.p)
 
     @property
     def edge(self) -> Bools:
-        return self.q <= FALSE_DISCOVERY_RATE
+        """Whether each pair is a putative synapse."""
+        return significant(self.z)
 
 
 @dataclass(frozen=True)
 class Correlograms:
-    """A row for each of the pairs numbered `pairs`, in pairs of spikes per ms of lag."""
+    """The edges, whose places in `PairTests` are `pairs`, without and with their effects.
+
+    `observed`, `background` and `fitted` are (edges, lags), in pairs of spikes per ms of lag.
+    """
 
     pairs: Ints
     lags_ms: Floats
@@ -52,8 +83,34 @@ class Correlograms:
 
 
 @dataclass(frozen=True)
+class AllCorrelograms:
+    """As in `Correlograms`, with a row for every entry of `PairTests`. A duplicate's is NaN."""
+
+    observed: Floats
+    background: Floats
+
+
+@dataclass(frozen=True)
 class SynapseAnalysis:
-    """`narrow_background` is the sd, near zero lag, of unexplained log gain under 6 ms wide."""
+    """The findings of one search.
+
+    Attributes
+    ----------
+    source, read_units
+        Where the spikes came from, and all the units that were read.
+    n_spikes, seconds
+        Each of those units' spikes in the time that was used, and that time.
+    tests, curves, all_curves
+        Each pair's test, and the correlograms of the edges and of all pairs.
+    narrow_background
+        The sd, near zero lag, of the unexplained log gain that is under 6 ms wide.
+    refractoriness
+        Each unit's intervals that are too short for one cell.
+    stimulus_controlled
+        Whether the model had the units' mean responses to repeated trials.
+
+    `all_curves` and `refractoriness` are None in a result of format version 1.
+    """
 
     source: Source
     read_units: Units
@@ -62,6 +119,9 @@ class SynapseAnalysis:
     tests: PairTests
     curves: Correlograms
     narrow_background: float
+    all_curves: AllCorrelograms | None
+    refractoriness: Refractoriness | None
+    stimulus_controlled: bool
 
     @property
     def tested(self) -> Ints:

@@ -1,4 +1,4 @@
-"""What a unit's odds of a spike owe to its own last spike and to the population's activity."""
+"""What a unit's odds of a spike owe to its own last spike, the population and a stimulus."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,15 @@ from scipy.ndimage import convolve1d
 
 from spikeising.support.arrays import Floats, Ints
 from spikeising.synapses._pursuit import fit_curves
-from spikeising.synapses._windows import scale_by_age, sum_blocks, sum_by_age
+from spikeising.synapses._windows import (
+    scale_blocks,
+    scale_by_age,
+    scale_by_moment,
+    sum_blocks,
+    sum_by_age,
+    sum_by_class,
+    sum_by_moment,
+)
 from spikeising.synapses.lags import smooth_covariance, square_root
 from spikeising.synapses.timeline import BLOCK, Timeline
 
@@ -63,23 +71,50 @@ class Population:
 
 
 class PopulationGain:
-    """A smooth gain for each level of the others' activity, which need not be exponential in it."""
+    """A smooth gain for each level of the others' activity, which need not be exponential in it.
+
+    The gain is a product of two, one for each smoothing. Blocks with the same two levels are one
+    class, so that both are fitted from one pass over the recording.
+    """
 
     def __init__(self, bins: Ints, levels: list[Ints]) -> None:
-        self.levels = levels
+        fast, slow = levels
+        self.classes = fast.astype(np.uint16) * np.uint16(_LEVELS) + slow
         self.observed = [np.bincount(x[bins // BLOCK], minlength=_LEVELS) * 1.0 for x in levels]
         self.weights = np.zeros((len(levels), len(_LEVEL_CURVES)))
 
     def refit(self, odds: Floats) -> None:
         """Fit the gains with all else held fixed, and update `odds`."""
-        sums = sum_blocks(odds, BLOCK)
+        sums = sum_by_class(sum_blocks(odds), self.classes, _LEVELS**2).reshape(_LEVELS, _LEVELS)
         change = np.ones_like(sums)
-        for level, observed, weights in zip(self.levels, self.observed, self.weights, strict=True):
+        for other_axis, observed, weights in zip((1, 0), self.observed, self.weights, strict=True):
             before = np.exp(weights @ _LEVEL_CURVES)
-            expected = np.bincount(level, sums * change, _LEVELS) / before
+            expected = (sums * change).sum(axis=other_axis) / before
             weights[:] = fit_curves(observed, expected, _LEVEL_CURVES, weights)
-            change *= (np.exp(weights @ _LEVEL_CURVES) / before).astype(np.float32).take(level)
-        odds *= np.repeat(change, BLOCK)
+            change *= np.expand_dims(np.exp(weights @ _LEVEL_CURVES) / before, other_axis)
+        scale_blocks(odds, self.classes, change.ravel().astype(np.float32))
+
+
+class StimulusGain:
+    """A gain for each millisecond of a repeated stimulus: the unit's mean response.
+
+    It is not smoothed, so the correlogram that it predicts is the shift predictor, however
+    precisely the stimulus locks the spikes.
+    """
+
+    def __init__(self, bins: Ints, repeats: Ints) -> None:
+        starts, stops, first_moments = repeats.T
+        span = np.searchsorted(starts, bins, side="right") - 1
+        inside = (span >= 0) & (bins < stops[span])
+        moments = (bins - starts[span] + first_moments[span])[inside]
+        self.repeats = repeats
+        self.observed = np.bincount(moments, minlength=(first_moments + stops - starts).max())
+
+    def refit(self, odds: Floats) -> None:
+        """Fit the gain with all else held fixed, and update `odds`."""
+        expected = sum_by_moment(odds, self.repeats, len(self.observed))
+        change = self.observed / np.maximum(expected, 1e-6)
+        scale_by_moment(odds, self.repeats, change.astype(np.float32))
 
 
 def _gaussian(width: float) -> Floats:

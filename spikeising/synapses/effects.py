@@ -5,37 +5,64 @@ from dataclasses import dataclass
 import numpy as np
 
 from spikeising.support.arrays import Floats, Ints
-from spikeising.support.progress import step
 from spikeising.synapses._pursuit import SHAPE_SD, fit_curves
-from spikeising.synapses.background import COMPONENTS
+from spikeising.synapses.background import Background
 from spikeising.synapses.joint import PairFits
-from spikeising.synapses.lags import LAGS, SHAPES, WIDTHS, square_root
+from spikeising.synapses.lags import KERNEL_DELAYS_MS, KERNEL_PEAKS_MS, LAGS, SHAPES
+from spikeising.synapses.rows import Rows
+
+_UNIT_SHAPES = SHAPES / np.linalg.norm(SHAPES, axis=1, keepdims=True)
+# A shape with a smaller cosine to the best kernel is another lobe, and part of the background.
+_SAME_LOBE = 0.3
 
 
 @dataclass(frozen=True)
-class Effects:
-    """For each pair: its correlogram without and with the effect, and the spikes between them."""
+class Effects(Rows):
+    """One row for each pair.
+
+    Attributes
+    ----------
+    background, added
+        (pairs, LAGS): the pairs of spikes without the effect, and those that it adds. A row of
+        `added` has one sign, and its sum is the effect's size.
+    error
+        The standard error of that sum.
+    delay_ms, peak_ms
+        When the effect starts, and when it is largest.
+    """
 
     background: Floats
-    fitted: Floats
-    spikes: Floats
+    added: Floats
+    error: Floats
+    delay_ms: Floats
     peak_ms: Floats
 
+    @classmethod
+    def of_kernels(cls, kernels: Ints) -> "Effects":
+        """Rows with these kernels' times, to be filled by `fit_effects`."""
+        background, added = (np.zeros((len(kernels), len(LAGS)), np.float32) for _ in range(2))
+        times = KERNEL_DELAYS_MS[kernels], KERNEL_PEAKS_MS[kernels].round(1)
+        return cls(background, added, np.zeros(len(kernels)), *times)
 
-def measure_effects(fits: PairFits, variances: Floats, kernels: Ints, signs: Floats) -> Effects:
-    """Fit each correlogram again. Only the swing with the pair's sign counts toward its size."""
-    smooth = square_root(np.tensordot(variances, COMPONENTS, 1))
-    background, fitted = np.empty((2, *fits.observed.shape), np.float32)
-    with step("Measuring each effect"):
-        for row, (shapes, causal) in enumerate(zip(fits.shapes, fits.causal, strict=True)):
-            others = shapes[~causal & (shapes >= 0)]
-            synapse = np.union1d(shapes[causal], kernels[row])
-            curves = np.vstack([smooth, SHAPE_SD * SHAPES[others], SHAPE_SD * SHAPES[synapse]])
-            observed, expected = fits.observed[row].astype(float), fits.expected[row].astype(float)
-            weights = fit_curves(observed, expected, curves, np.zeros(len(curves)))
-            rest = slice(-len(synapse))
-            background[row] = expected * np.exp(weights[rest] @ curves[rest])
-            fitted[row] = expected * np.exp(weights @ curves)
-    swing = np.maximum((fitted - background) * signs[:, None].astype(np.float32), 0)
-    peak_ms = np.where(swing.any(axis=1), LAGS[(swing / WIDTHS).argmax(axis=1)].round(1), np.nan)
-    return Effects(background, fitted, signs * swing.sum(axis=1), peak_ms)
+
+def fit_effects(fits: PairFits, background: Background, kernels: Ints, effects: Effects) -> None:
+    """Fit each correlogram again with its kernel, and fill the rows of `effects`."""
+    for row, (kernel, causal) in enumerate(zip(kernels, fits.causal, strict=True)):
+        shapes = fits.shapes[row]
+        own = causal & (_UNIT_SHAPES[shapes] @ _UNIT_SHAPES[kernel] > _SAME_LOBE)
+        synapse = sorted({kernel, *shapes[own]})
+        sharp = SHAPES[[*shapes[~own & (shapes >= 0)], *synapse]]
+        curves = np.concatenate([background.curves, SHAPE_SD * sharp])
+        observed, expected = fits.observed[row].astype(float), fits.expected[row].astype(float)
+        weights = fit_curves(observed, expected, curves, np.zeros(len(curves)))
+        rest = slice(-len(synapse))
+        without = expected * np.exp(weights[rest] @ curves[rest])
+        fitted = expected * np.exp(weights @ curves)
+
+        swing = fitted - without
+        added = swing * (swing * swing[np.abs(swing).argmax()] > 0)
+        effects.background[row], effects.added[row] = fitted - added, added
+        slopes = curves @ fitted
+        slopes[rest] -= curves[rest] @ without
+        hessian = (curves * fitted) @ curves.T + np.eye(len(curves))
+        effects.error[row] = np.sqrt(slopes @ np.linalg.solve(hessian, slopes))

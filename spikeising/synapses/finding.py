@@ -1,106 +1,146 @@
 """The search for synapses, from a recording to a result."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from spikeising.io.reading import naming, read_recording
-from spikeising.support.arrays import Floats, Ints
-from spikeising.support.parallel import serial_blas, thread_map
-from spikeising.synapses import evidence
-from spikeising.synapses.analysis import Correlograms, PairTests
-from spikeising.synapses.background import NARROW, learn_variances
-from spikeising.synapses.baseline import Population
-from spikeising.synapses.effects import measure_effects
-from spikeising.synapses.eligibility import require_testable, same_cell, without_rare
-from spikeising.synapses.joint import PairFits, fit_inputs
-from spikeising.synapses.lags import KERNEL_DELAYS_MS, KERNELS, LAGS, WIDTHS
+from spikeising.recording.electrodes import same_electrode
+from spikeising.recording.refractory import check_refractoriness
+from spikeising.recording.spikes import Recording, Source, to_ticks
+from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.phrases import counted
+from spikeising.synapses.analysis import AllCorrelograms, Correlograms, PairTests, significant
+from spikeising.synapses.eligibility import (
+    finely_screened,
+    require_testable,
+    same_cell,
+    without_rare,
+)
+from spikeising.synapses.lags import LAGS, WIDTHS
 from spikeising.synapses.result import SynapseResult
-from spikeising.synapses.timeline import Timeline, lay_out
-
-_BATCH = 64
+from spikeising.synapses.search import Findings, search
+from spikeising.synapses.timeline import LEAST_REPEATS, lay_out, repeated_spans
 
 
 def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) -> SynapseResult:
     """Test every ordered pair of units for an effect with a delay of up to 20 ms.
 
-    `source` and `reading` are as for `spikeising.fit`. The result does not depend on `threads`.
+    Parameters
+    ----------
+    source : path, neo object or spike trains
+        Anything that `spikeising.fit` takes. Times must be exact to 1 ms or better.
+    threads : int, optional
+        How many cores to use; by default, all. The result does not depend on it.
+    **reading
+        The reading options of `spikeising.fit`, such as `units`, `start`, `stop` and `epochs`.
+        With `trials`, each unit's mean response is controlled in every condition that has at
+        least five repeats.
+
+    Returns
+    -------
+    SynapseResult
+        Its table `pairs` has a row for each direction of each pair.
+
+    Raises
+    ------
+    InputError
+        If the source cannot be read, its times are too coarse, fewer than two units have 20
+        spikes, or it has more than 1,000 units or 24 hours.
+
+    Examples
+    --------
+    >>> from spikeising.synapses.simulate import Circuit, simulate
+    >>> truth = simulate(Circuit(n_units=2, seconds=200), seed=0, weights=[[0, 0.3], [0, 0]])
+    >>> edges = find_synapses(truth.recording).pairs.query("edge")
+    >>> edges[["pre", "post", "status"]].to_numpy().tolist()
+    [['u0', 'u1', 'excitatory']]
     """
-    recording = read_recording(source, **reading)
+    screened = finely_screened(read_recording(source, **reading))
+    recording = screened.recording
     units = without_rare(recording)
     tested = np.flatnonzero([not reason for reason in units.excluded])
     with naming(source):
         require_testable(len(tested))
         spikes = [recording.spikes[unit] for unit in tested]
-        timeline = lay_out(spikes, recording.spans)
-        duplicate = same_cell(spikes)
+        timeline = lay_out(spikes, recording.spans, int(to_ticks(screened.grid)))
+        duplicate = same_cell(spikes, recording.spans)
+    neighbours = same_electrode(units)
+    neighbours = None if neighbours is None else neighbours[np.ix_(tested, tested)]
     post, pre = np.nonzero(~duplicate & ~np.eye(len(tested), dtype=bool))
+    found = search(timeline, pre, post, neighbours, threads)
 
-    with serial_blas():
-        fits = _fit_all(timeline, pre, post, threads)
-        variances = learn_variances(fits)
-        z, kernels = _test_all(fits, variances, pre, threads)
-        effects = measure_effects(fits, variances, kernels, np.sign(z))
-
-    # Pairs are fitted in order of post, and reported in order of pre with duplicates put back.
+    # Pairs are searched in order of post, and reported in order of pre with duplicates put back.
     row_of = np.full(duplicate.shape, -1)
     row_of[pre, post] = np.arange(len(pre))
-    all_pre, all_post = np.nonzero(~np.eye(len(tested), dtype=bool))
-    rows = row_of[all_pre, all_post]
+    n_spikes = np.array([len(ticks) for ticks in recording.spikes])
+    tests = _pair_tests(found, row_of, tested, n_spikes)
+    rows, edges = row_of[~np.eye(len(tested), dtype=bool)], np.flatnonzero(tests.edge)
+    observed = _per_ms(found.observed, rows)
+    background = _per_ms(found.effects.background, rows)
+    fitted = background[edges] + _per_ms(found.effects.added, rows[edges])
+    return SynapseResult(
+        source=_with_note_on_trials(recording),
+        read_units=units,
+        n_spikes=n_spikes,
+        seconds=recording.spans.seconds,
+        tests=tests,
+        curves=Correlograms(edges, LAGS, observed[edges], background[edges], fitted),
+        narrow_background=found.background.roughness,
+        all_curves=AllCorrelograms(observed, background),
+        refractoriness=check_refractoriness(recording.spikes, recording.spans),
+        stimulus_controlled=len(timeline.repeats) > 0,
+    )
+
+
+def _pair_tests(found: Findings, row_of: Ints, tested: Ints, n_spikes: Ints) -> PairTests:
+    """`row_of` is (tested, tested): each pair's row in `found`, or -1 for a duplicate."""
+    pre, post = np.nonzero(~np.eye(len(tested), dtype=bool))
+    rows = row_of[pre, post]
+    reverse = post * (len(tested) - 1) + pre - (pre > post)
 
     def of_all(values: np.ndarray, untested: float) -> np.ndarray:
         return np.where(rows >= 0, values[rows], untested)
 
-    n_pre = np.array([len(bins) for bins in timeline.bins])[pre]
-    tests = PairTests(
-        pre=tested[all_pre],
-        post=tested[all_post],
-        weight=of_all(effects.spikes / n_pre, 0),
-        delay_ms=of_all(KERNEL_DELAYS_MS[kernels], np.nan),
-        peak_ms=of_all(effects.peak_ms, np.nan),
-        z=of_all(z, 0),
-        shadowed=of_all(fits.shadowed, False),
+    def either_way(flags: Bools) -> Bools:
+        return flags | flags[reverse]
+
+    split_burst = either_way(of_all(found.split_burst, False))
+    z = np.where(split_burst, 0, of_all(found.z, 0))
+    edge, n_pre = significant(z), n_spikes[tested[pre]]
+    added = np.minimum(of_all(found.effects.added.sum(axis=1), 0), n_spikes[tested[post]])
+    synchronous = either_way(of_all(found.fine.synchronous, False))
+    return PairTests(
+        pre=tested[pre],
+        post=tested[post],
+        weight=added / n_pre,
+        weight_error=of_all(found.effects.error, np.nan) / n_pre,
+        delay_ms=of_all(found.effects.delay_ms, np.nan),
+        peak_ms=of_all(found.effects.peak_ms, np.nan),
+        z=z,
+        shadowed=either_way(of_all(found.fine.has_dip, False)),
         duplicate=rows < 0,
-    )
-    edges = np.flatnonzero(tests.edge)
-    counts = (fits.observed, effects.background, effects.fitted)
-    curves = [(curve[rows[edges]] / WIDTHS).astype(np.float32) for curve in counts]
-    return SynapseResult(
-        source=recording.source,
-        read_units=units,
-        n_spikes=np.array([len(ticks) for ticks in recording.spikes]),
-        seconds=recording.spans.seconds,
-        tests=tests,
-        curves=Correlograms(edges, LAGS, *curves),
-        narrow_background=float(np.sqrt(variances[NARROW].sum())),
+        synchronous=synchronous & ~edge & ~either_way(edge & (z > 0)) & ~split_burst,
+        split_burst=split_burst,
     )
 
 
-def _fit_all(timeline: Timeline, pre: Ints, post: Ints, threads: int | None) -> PairFits:
-    population, fits = Population(timeline), PairFits.empty(len(pre))
-
-    def fit(unit: int) -> None:
-        rows = slice(*np.searchsorted(post, [unit, unit + 1]))
-        fit_inputs(timeline, population, unit, pre[rows], fits[rows])
-
-    thread_map(fit, np.unique(post).tolist(), threads, "Fitting each unit's inputs")
-    return fits
+def _per_ms(counts: Floats, rows: Ints) -> Floats:
+    """These rows of counts at LAGS, as pairs of spikes per ms. Row -1, of a duplicate, is NaN."""
+    rates = counts[rows]
+    rates /= WIDTHS
+    rates[rows < 0] = np.nan
+    return rates
 
 
-def _test_all(
-    fits: PairFits, variances: Floats, pre: Ints, threads: int | None
-) -> tuple[Floats, Ints]:
-    """Each pair's z and its most probable kernel."""
-    scores = np.empty((len(fits), len(KERNELS)), np.float32)
-
-    def score(start: int) -> None:
-        rows = slice(start, start + _BATCH)
-        scores[rows] = evidence.score_kernels(fits[rows], variances)
-
-    thread_map(score, range(0, len(fits), _BATCH), threads, "Testing each pair")
-    weights = evidence.learn_weights(scores)
-    z, kernels = np.empty(len(fits)), np.empty(len(fits), int)
-    for unit in np.unique(pre):
-        rows = np.flatnonzero(pre == unit)
-        z[rows], kernels[rows] = evidence.combine(scores[rows], weights)
-    return z, kernels
+def _with_note_on_trials(recording: Recording) -> Source:
+    source, spans = recording.source, recording.spans
+    rare = np.unique(spans.trials[~repeated_spans(spans)])
+    if not spans.conditions or not len(rare):
+        return source
+    note = (
+        f"The stimulus is not controlled in {counted(len(rare), 'trial')}, whose conditions have "
+        f"fewer than {LEAST_REPEATS} repeats."
+    )
+    return replace(source, notes=(*source.notes, note))

@@ -1,24 +1,23 @@
 """All inputs of one unit, fitted together.
 
-    log odds(t) = own history + population gain + Σ_pre Σ_spikes f_pre(t - t_spike)
+    log odds(t) = own history + population + stimulus + Σ_pre Σ_spikes f_pre(t - t_spike)
 
 Each term is refitted in turn with the others held fixed. What the other terms predict of a pair's
 correlogram, chains and common parents included, is then no longer evidence for that pair.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-from spikeising.recording.duplicates import MILLISECOND
 from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.parallel import stop_if_cancelled
 from spikeising.synapses._pursuit import MOST_SHAPES, pursue
-from spikeising.synapses._windows import correlogram, scale_around, sum_around
-from spikeising.synapses.baseline import OwnHistory, Population, PopulationGain
+from spikeising.synapses._windows import overlap_of, scale_around, sum_around, sum_blocks
+from spikeising.synapses.baseline import OwnHistory, Population, PopulationGain, StimulusGain
 from spikeising.synapses.lags import (
     FIRST_CENTRAL,
     FIRST_REVERSE,
@@ -31,7 +30,8 @@ from spikeising.synapses.lags import (
     smooth_covariance,
     square_root,
 )
-from spikeising.synapses.timeline import Timeline
+from spikeising.synapses.rows import Rows
+from spikeising.synapses.timeline import BLOCK, Timeline
 
 _SWEEPS = 4
 _SMOOTH_SD_BY_LENGTH_MS = {np.inf: 0.3, 20: 0.3, 10: 0.15, 5: 0.05}
@@ -43,7 +43,7 @@ _WHOLE = WHOLE_LAGS + REACH
 
 
 @dataclass(frozen=True)
-class PairFits:
+class PairFits(Rows):
     """One row for each pair, with one column for each lag or each chosen shape.
 
     `expected` is the correlogram that all else predicts. The pair's own log gain is `smooth` plus
@@ -57,12 +57,6 @@ class PairFits:
     shapes: Ints
     heights: Floats
 
-    def __len__(self) -> int:
-        return len(self.observed)
-
-    def __getitem__(self, rows: Ints | slice) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
-
     @property
     def causal(self) -> Bools:
         """Which of the chosen shapes could be a synapse from pre to post."""
@@ -71,11 +65,6 @@ class PairFits:
     def log_gain(self, which: Bools) -> Floats:
         """The sum of these of the chosen shapes."""
         return np.einsum("ps,psl->pl", self.heights * which, SHAPES[self.shapes])
-
-    @property
-    def shadowed(self) -> Bools:
-        """Whether each pair has the dip at zero lag that a sorter leaves between neighbours."""
-        return find_shadows(self.observed) >= 0
 
     @classmethod
     def empty(cls, n_pairs: int) -> Self:
@@ -89,33 +78,53 @@ class PairFits:
 def fit_inputs(
     timeline: Timeline, population: Population, post: int, pres: Ints, fits: PairFits
 ) -> None:
-    """Fit unit `post` on the units `pres`, and fill their rows of `fits`."""
+    """Fit unit `post` on the units `pres`, and fill their `fits`, which hold `observed`."""
     bins = timeline.bins[post]
-    odds = timeline.observed * np.float32(len(bins) / np.count_nonzero(timeline.observed))
+    odds = _mean_odds(timeline, post)
     unused = np.setdiff1d(np.arange(len(timeline.bins)), pres)
     levels = population.levels_without([timeline.bins[unit] for unit in unused])
-    history, drive = OwnHistory(bins), PopulationGain(bins, levels)
-    for row, pre in enumerate(pres):
-        fits.observed[row] = correlogram(
-            timeline.ticks[pre], timeline.ticks[post], MILLISECOND, REACH
-        )
+    baseline: list[OwnHistory | PopulationGain | StimulusGain]
+    baseline = [OwnHistory(bins), PopulationGain(bins, levels)]
+    if len(timeline.repeats):
+        baseline.insert(0, StimulusGain(bins, timeline.repeats))
+
     observed, shadows = fits.observed.astype(float), find_shadows(fits.observed)
+    order = _sharpest_first(observed)
     log_gains = np.zeros((len(pres), 2 * REACH + 1))
-    for _ in range(_SWEEPS):
-        history.refit(odds)
-        drive.refit(odds)
-        for row in _sharpest_first(observed):
+    for sweep in range(1, _SWEEPS + 1):
+        for term in baseline:
+            term.refit(odds)
+        if sweep in (1, _SWEEPS):
+            nearby = uniform_filter1d(sum_blocks(odds), 2 * REACH // BLOCK + 1)
+            roots = np.sqrt(np.maximum(nearby, 0))
+            fits.overlap[:] = [overlap_of(roots, timeline.bins[pre]) for pre in pres]
+        for row in order:
             stop_if_cancelled()
-            pre = pres[row]
-            fitted, overlap = sum_around(odds, timeline.bins[pre], REACH)
+            pre_bins = timeline.bins[pres[row]]
+            fitted = sum_around(odds, pre_bins)
             expected = (fitted * np.exp(-log_gains[row]))[_WHOLE] * WIDTHS
             smooth, shapes, heights = _fit_pair(observed[row], expected, shadows[row])
             gain = np.bincount(_WHOLE, WIDTHS * np.exp(smooth + heights @ SHAPES[shapes]))
-            step = _damped(np.log(gain) - log_gains[row], fitted, overlap)
-            scale_around(odds, timeline.bins[pre], np.exp(step).astype(np.float32))
+            step = _damped(np.log(gain) - log_gains[row], fitted, fits.overlap[row])
+            scale_around(odds, pre_bins, np.exp(step).astype(np.float32))
             log_gains[row] += step
-            fits.expected[row], fits.overlap[row] = expected, overlap
-            fits.smooth[row], fits.shapes[row], fits.heights[row] = smooth, shapes, heights
+            fits.expected[row], fits.smooth[row] = expected, smooth
+            fits.shapes[row], fits.heights[row] = shapes, heights
+
+
+def shift_predictors(timeline: Timeline, post: int, pres: Ints) -> Floats | None:
+    """The correlograms, (pres, whole lags), that a repeated stimulus alone gives, or None."""
+    if not len(timeline.repeats):
+        return None
+    odds, stimulus = _mean_odds(timeline, post), StimulusGain(timeline.bins[post], timeline.repeats)
+    for _ in range(_SWEEPS):
+        stimulus.refit(odds)
+    return np.array([sum_around(odds, timeline.bins[pre]) for pre in pres])
+
+
+def _mean_odds(timeline: Timeline, unit: int) -> Floats:
+    rate = len(timeline.bins[unit]) / np.count_nonzero(timeline.observed)
+    return timeline.observed * np.float32(rate)
 
 
 def _sharpest_first(observed: Floats) -> Ints:

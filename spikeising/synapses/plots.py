@@ -20,20 +20,31 @@ _WEIGHT = "Spikes of post per spike of pre"
 def plot_correlogram(
     result: SynapseAnalysis, pre: object, post: object, *, ax: Axes | None = None
 ) -> Axes:
-    """The correlogram of the edge between these named units, its background and its effect."""
-    names, tests, curves = np.array(result.read_units.names), result.tests, result.curves
-    found = (names[tests.pre[curves.pairs]] == str(pre)) & (
-        names[tests.post[curves.pairs]] == str(post)
-    )
-    if not found.any():
+    """The correlogram of one edge, with its background and its effect.
+
+    Parameters
+    ----------
+    result : SynapseResult
+        From `find_synapses` or `load_result`.
+    pre, post : str
+        The names of the edge's units. Lags are post less pre, in ms.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    rows = np.flatnonzero(result.curves.pairs == tables.find_pair(result, pre, post))
+    if not len(rows):
         raise InputError(f"There is no edge from {pre!r} to {post!r}. Choose one from `pairs`.")
-    ax = draw_correlogram(result, int(found.argmax()), axes(ax, (4.5, 3.0)))
+    ax = draw_correlogram(result, rows[0], axes(ax, (4.5, 3.0)))
     ax.legend(frameon=False, loc="best", fontsize="small")
     return ax
 
 
 def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes) -> Axes:
-    """This row of `result.curves`."""
+    """Draw this row of `result.curves`, without a legend."""
     curves, tests, names = result.curves, result.tests, result.read_units.names
     pair, lags = curves.pairs[row], curves.lags_ms
     colour = POSITIVE if tests.z[pair] > 0 else NEGATIVE
@@ -54,7 +65,19 @@ def lag_borders(lags_ms: Floats) -> Floats:
 
 
 def plot_network(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
-    """The edges as arrows, between the units' positions if there are any, or on a ring."""
+    """The edges as arrows, between the units' positions if there are any, or on a ring.
+
+    Parameters
+    ----------
+    result : SynapseResult
+        From `find_synapses` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     weights = tables.weights(result)
     values = weights.to_numpy()
     return graph(
@@ -76,7 +99,19 @@ def layout(result: SynapseAnalysis) -> Layout:
 
 
 def plot_matrix(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
-    """The weights of the edges, ordered by cluster. Rows receive."""
+    """The weights of the edges, ordered by cluster. Rows receive.
+
+    Parameters
+    ----------
+    result : SynapseResult
+        From `find_synapses` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     table = clustered_weights(result)
     ax = basic.matrix(table.to_numpy(), list(table.index), label=_WEIGHT, ax=ax)
     ax.set(xlabel=f"From {ax.get_xlabel().lower()}", ylabel=f"To {ax.get_ylabel().lower()}")
@@ -86,13 +121,26 @@ def plot_matrix(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
 
 
 def clustered_weights(result: SynapseAnalysis) -> pd.DataFrame:
+    """The numbers of `plot_matrix`: (units, units), with similar units side by side."""
     weights = tables.weights(result)
     order = cluster_order(weights.to_numpy())
     return weights.iloc[order, order]
 
 
 def plot_delays(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
-    """Each edge's weight against its delay."""
+    """Each edge's weight against its delay.
+
+    Parameters
+    ----------
+    result : SynapseResult
+        From `find_synapses` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     ax, tests, edges = axes(ax), result.tests, result.curves.pairs
     for sign, colour, label in ((1, POSITIVE, "Excitatory"), (-1, NEGATIVE, "Inhibitory")):
         chosen = edges[np.sign(tests.z[edges]) == sign]
@@ -104,7 +152,19 @@ def plot_delays(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_evidence(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
-    """The histogram of z over all pairs, with the edges marked."""
+    """The histogram of z over all pairs, with the edges marked.
+
+    Parameters
+    ----------
+    result : SynapseResult
+        From `find_synapses` or `load_result`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     table = evidence_counts(result)
     borders = np.append(table.z_from, table.z_to.iloc[-1])
     counts = {name.capitalize(): table[name].to_numpy() for name in table.columns[2:]}
@@ -115,6 +175,7 @@ def plot_evidence(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
 
 
 def evidence_counts(result: SynapseAnalysis) -> pd.DataFrame:
+    """The numbers of `plot_evidence`: the pairs of each kind in each bar."""
     borders, z, edge = np.linspace(-15, 15, 61), result.tests.z.clip(-15, 15), result.tests.edge
     kinds = {"no edge": ~edge, "excitatory": edge & (z > 0), "inhibitory": edge & (z < 0)}
     counts = {name: np.histogram(z[chosen], borders)[0] for name, chosen in kinds.items()}

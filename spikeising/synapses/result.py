@@ -17,7 +17,26 @@ from spikeising.synapses.saved import read_synapses, write_synapses
 
 
 class SynapseResult(SynapseAnalysis, ResultFolder):
-    """The test of every ordered pair, and the correlograms of the edges."""
+    """What `find_synapses` and `load_result` return: the test and correlogram of every pair.
+
+    Attributes
+    ----------
+    pairs : pandas.DataFrame
+        A row for each ordered pair of tested units: `pre`, `post`, `edge`, `status`, the `weight`
+        in spikes of post per spike of pre with its 95% interval, `delay_ms`, `peak_ms`, `z`, `p`
+        and `q`. docs/synapses.md explains every column.
+    units : pandas.DataFrame
+        A row for each unit that was read, with its targets, inputs and `refractory_violations`.
+    correlograms : pandas.DataFrame
+        A row for each edge and lag. `correlogram` gives that of any pair.
+    summary : dict
+        Counts of units, pairs and edges, and notes on the input.
+
+    See Also
+    --------
+    write : Write the report, figures and tables into a folder.
+    to_networkx : The edges as a directed graph.
+    """
 
     KIND = "synapses"
 
@@ -25,6 +44,27 @@ class SynapseResult(SynapseAnalysis, ResultFolder):
     def correlograms(self) -> pd.DataFrame:
         """`correlograms.csv`: each edge's counts, background and fit at each lag."""
         return tables.correlograms(self)
+
+    def correlogram(self, pre: object, post: object) -> pd.DataFrame:
+        """The correlogram of any tested pair, edge or not.
+
+        Parameters
+        ----------
+        pre, post : str
+            The units' names.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `lag_ms` from -40 to 40, post less pre. `observed`, the model's
+            `background` and, for an edge, `fitted` with the effect are in pairs of spikes per ms.
+
+        Raises
+        ------
+        InputError
+            If the pair was not tested, or is no edge in a result saved by version 0.1.
+        """
+        return tables.correlogram(self, tables.find_pair(self, pre, post))
 
     def _pair_table(self) -> PairTable:
         return tables.pair_table(self)

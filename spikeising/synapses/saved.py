@@ -9,8 +9,9 @@ import numpy as np
 
 from spikeising.output.saved import recording
 from spikeising.output.saved.parts import Parts, Reader, all_rising
+from spikeising.recording.refractory import Refractoriness
 from spikeising.recording.spikes import Units
-from spikeising.synapses.analysis import Correlograms, PairTests, SynapseAnalysis
+from spikeising.synapses.analysis import AllCorrelograms, Correlograms, PairTests, SynapseAnalysis
 
 Search = TypeVar("Search", bound=SynapseAnalysis)
 
@@ -25,6 +26,9 @@ def write_synapses(analysis: SynapseAnalysis) -> Parts:
         tests=_write_tests(analysis.tests),
         curves=_write_curves(analysis.curves),
         narrow_background=analysis.narrow_background,
+        all_curves=analysis.all_curves and _write_all_curves(analysis.all_curves),
+        refractoriness=analysis.refractoriness and _write_refractoriness(analysis.refractoriness),
+        stimulus_controlled=analysis.stimulus_controlled,
     )
 
 
@@ -39,6 +43,9 @@ def read_synapses(saved: Reader, cls: type[Search]) -> Search:
         tests=_read_tests(saved.group("tests"), units),
         curves=_read_curves(saved.group("curves")),
         narrow_background=saved.number("narrow_background"),
+        all_curves=_read_all_curves(saved.optional(saved.group, "all_curves")),
+        refractoriness=_read_refractoriness(saved.optional(saved.group, "refractoriness")),
+        stimulus_controlled=saved.flag("stimulus_controlled"),
     )
     saved.require(analysis.seconds > 0, "seconds", "is not above zero")
     drawn = np.isin(np.flatnonzero(analysis.tests.edge), analysis.curves.pairs).all()
@@ -51,11 +58,14 @@ def _write_tests(tests: PairTests) -> Parts:
         pre=tests.pre,
         post=tests.post,
         weight=tests.weight,
+        weight_error=tests.weight_error,
         delay_ms=tests.delay_ms,
         peak_ms=tests.peak_ms,
         z=tests.z,
         shadowed=tests.shadowed,
         duplicate=tests.duplicate,
+        synchronous=tests.synchronous,
+        split_burst=tests.split_burst,
     )
 
 
@@ -64,11 +74,14 @@ def _read_tests(saved: Reader, units: Units) -> PairTests:
         pre=saved.ints("pre", "pairs"),
         post=saved.ints("post", "pairs"),
         weight=saved.floats("weight", "pairs"),
+        weight_error=saved.optional(saved.floats, "weight_error", "pairs", within=(0, np.inf)),
         delay_ms=saved.floats("delay_ms", "pairs"),
         peak_ms=saved.floats("peak_ms", "pairs"),
         z=saved.floats("z", "pairs"),
         shadowed=saved.bools("shadowed", "pairs"),
         duplicate=saved.bools("duplicate", "pairs"),
+        synchronous=saved.optional(saved.bools, "synchronous", "pairs"),
+        split_burst=saved.optional(saved.bools, "split_burst", "pairs"),
     )
     saved.require(not np.isnan(tests.z).any(), "z", "is not all numbers")
     tested = np.flatnonzero([not reason for reason in units.excluded])
@@ -98,3 +111,29 @@ def _read_curves(saved: Reader) -> Correlograms:
     )
     saved.require(all_rising(curves.pairs, strictly=True), "pairs", "is out of order")
     return curves
+
+
+def _write_all_curves(curves: AllCorrelograms) -> Parts:
+    return Parts(observed=curves.observed, background=curves.background)
+
+
+def _read_all_curves(saved: Reader | None) -> AllCorrelograms | None:
+    if saved is None:
+        return None
+    return AllCorrelograms(
+        observed=saved.floats("observed", "pairs", "lags"),
+        background=saved.floats("background", "pairs", "lags"),
+    )
+
+
+def _write_refractoriness(found: Refractoriness) -> Parts:
+    return Parts(violations=found.violations, contaminated=found.contaminated)
+
+
+def _read_refractoriness(saved: Reader | None) -> Refractoriness | None:
+    if saved is None:
+        return None
+    return Refractoriness(
+        violations=saved.floats("violations", "read units", within=(0, 1)),
+        contaminated=saved.bools("contaminated", "read units"),
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising.recording.duplicates import MILLISECOND, time_grid
+from spikeising.recording.grids import MILLISECOND
 from spikeising.recording.spikes import Spans
 from spikeising.support.arrays import Bools, Ints
 from spikeising.support.errors import InputError
@@ -13,31 +13,41 @@ from spikeising.synapses.lags import REACH
 
 BLOCK = 8
 MOST_HOURS = 24
+# A unit's mean response holds 1 / repeats of every synapse's effect, and so hides that much of it.
+LEAST_REPEATS = 5
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Each unit's spikes, at most one to a bin, as `ticks` and as `bins`.
+    """The spikes of the tested units.
 
-    `observed` marks the bins inside a span. Spans are further apart than any lag, and the number
-    of bins is a multiple of BLOCK.
+    Attributes
+    ----------
+    ticks
+        For each unit, the times of all its spikes on this clock.
+    bins
+        For each unit, the bins that hold a spike.
+    merged_ticks, merged_units
+        The first spike of each unit in each bin, in order of time, and whose it is.
+    observed
+        Which bins lie inside a span. Spans are further apart than any lag, and the number of bins
+        is a multiple of BLOCK.
+    repeats
+        (spans, 3), for the spans in which a repeated stimulus ran: the first bin, the bin after
+        the last, and the moment of the first. A moment is one millisecond of one condition.
     """
 
     ticks: tuple[Ints, ...]
     bins: tuple[Ints, ...]
+    merged_ticks: Ints
+    merged_units: Ints
     observed: Bools
+    repeats: Ints
 
 
-def lay_out(spikes: Sequence[Ints], spans: Spans) -> Timeline:
-    """Bin the spikes, or refuse times that cannot show a synapse."""
-    grid = time_grid(spikes)
-    if grid > 1.1 * MILLISECOND:
-        raise InputError(
-            f"its spike times lie on a grid of {grid / MILLISECOND:.3g} ms, and synapses need "
-            "1 ms or finer. Give the times before binning, check --time-unit and --sample-rate, "
-            "or use `spikeising fit` for slower couplings."
-        )
-    first, last = spans.bounds[:, 0] // MILLISECOND, (spans.bounds[:, 1] - 1) // MILLISECOND
+def lay_out(spikes: Sequence[Ints], spans: Spans, grid: int) -> Timeline:
+    """Bin the spikes. `grid` is the step, in ticks, of a coarse grid that they lie on, or 0."""
+    first, last = ((spans.bounds - [0, 1] - spans.origins[:, None]) // MILLISECOND).T
     lengths = last - first + 1
     stops = np.cumsum(lengths + 2 * REACH)
     if stops[-1] - 2 * REACH > MOST_HOURS * 3_600_000:
@@ -51,12 +61,53 @@ def lay_out(spikes: Sequence[Ints], spans: Spans) -> Timeline:
         observed[start:stop] = True
 
     rng = np.random.default_rng(0)
+    shifts = (starts - first) * MILLISECOND - spans.origins
     ticks = []
     for times in spikes:
         span = np.searchsorted(spans.bounds[:, 0], times, side="right") - 1
         # Times on a grid would comb the correlogram, or fill only one half of lag zero.
         spread = MILLISECOND if np.ptp(times % MILLISECOND) == 0 else grid or 1
-        moved = times + (starts - first)[span] * MILLISECOND + rng.integers(spread, size=len(span))
-        moved = np.minimum(moved, stops[span] * MILLISECOND - 1)
-        ticks.append(moved[np.unique(moved // MILLISECOND, return_index=True)[1]])
-    return Timeline(tuple(ticks), tuple(times // MILLISECOND for times in ticks), observed)
+        moved = times + shifts[span] + rng.integers(spread, size=len(span))
+        ticks.append(np.sort(np.minimum(moved, stops[span] * MILLISECOND - 1)))
+
+    firsts = [first_in_each_bin(times) for times in ticks]
+    merged = np.concatenate(firsts)
+    units = np.repeat(np.arange(len(ticks), dtype=np.int16), [len(times) for times in firsts])
+    order = np.argsort(merged, kind="stable")
+    return Timeline(
+        ticks=tuple(ticks),
+        bins=tuple(times // MILLISECOND for times in firsts),
+        merged_ticks=merged[order],
+        merged_units=units[order],
+        observed=observed,
+        repeats=_repeats(spans, starts, stops, first),
+    )
+
+
+def first_in_each_bin(ticks: Ints) -> Ints:
+    """The sorted `ticks` without those that follow another in the same bin."""
+    return ticks[np.diff(ticks // MILLISECOND, prepend=-1) > 0]
+
+
+def repeated_spans(spans: Spans) -> Bools:
+    """Which spans belong to a trial whose condition was shown at least LEAST_REPEATS times."""
+    if not spans.conditions:
+        return np.zeros(len(spans.bounds), bool)
+    conditions = _conditions(spans)
+    shown = conditions[np.unique(spans.trials, return_index=True)[1]]
+    return np.bincount(shown)[conditions] >= LEAST_REPEATS
+
+
+def _conditions(spans: Spans) -> Ints:
+    return np.unique(spans.conditions, return_inverse=True)[1][spans.trials]
+
+
+def _repeats(spans: Spans, starts: Ints, stops: Ints, since_onset: Ints) -> Ints:
+    repeated = repeated_spans(spans)
+    if not repeated.any():
+        return np.empty((0, 3), np.int64)
+    conditions = _conditions(spans)
+    lengths = np.zeros(conditions.max() + 1, np.int64)
+    np.maximum.at(lengths, conditions[repeated], (since_onset + stops - starts)[repeated])
+    moments = (np.cumsum(lengths) - lengths)[conditions] + since_onset
+    return np.column_stack([starts, stops, moments])[repeated]

@@ -35,12 +35,17 @@ def trust(summary: Summary) -> str:
     )
 
 
-def controls() -> str:
+def controls(summary: Summary) -> str:
     """What was controlled."""
+    stimulus = (
+        "So is each unit's mean response to the repeated stimulus."
+        if summary["stimulus_controlled"]
+        else "A stimulus that locks spikes to a few ms is controlled only with repeated trials."
+    )
     return (
         "Controlled: input shared over several milliseconds or more, bursts, refractoriness, "
         "synchrony and sorters' dips at zero lag, and chains and common parents among the "
-        "recorded units."
+        f"recorded units. {stimulus}"
     )
 
 
@@ -53,6 +58,8 @@ def omissions(summary: Summary) -> list[str]:
     keys = {
         "Units left out, with their reasons in units.csv": "n_units_excluded",
         "Pairs that look like one cell counted twice, and were not tested": "n_duplicate",
+        "Pairs with a peak on both sides of zero lag, synchronous and no edge": "n_synchronous",
+        "Pairs that look like one cell's bursts split in two, and are no edge": "n_split_bursts",
     }
     return [*summary["notes"], *_counts(summary, keys)]
 
@@ -62,8 +69,12 @@ def doubts(summary: Summary) -> list[str]:
     keys = {
         "Ordered pairs with a dip at zero lag, which hides short delays": "n_zero_lag_dips",
         "Units that both excite and inhibit, which one cell rarely does": "n_units_with_both_signs",
+        "Edges within one electrode, where the sorting can make a peak": "n_edges_on_one_electrode",
     }
     sentences = _counts(summary, keys)
+    if summary["contamination_warning"]:
+        sentences.append(summary["contamination_warning"])
+        sentences += _counts(summary, {"Edges of such units": "n_edges_of_contaminated_units"})
     if summary["n_edges"] and summary["narrow_background"] > _ROUGH_BACKGROUND:
         sentences.append(
             "Correlograms without an edge are rough too (by "
@@ -79,6 +90,7 @@ def next_steps(summary: Summary) -> list[str]:
         "Look at each edge's correlogram: a synapse starts abruptly, after zero.": "n_edges",
         "See whether the edges recur in each half, with --start and --stop.": "n_edges",
         "Check the duplicate pairs in your sorter, and merge or drop them.": "n_duplicate",
+        "Check the split-burst pairs in your sorter, and merge them.": "n_split_bursts",
         "Check the sorting of the units that have both signs.": "n_units_with_both_signs",
     }
     return [
@@ -89,17 +101,30 @@ def next_steps(summary: Summary) -> list[str]:
 
 def methods(summary: Summary) -> str:
     """A paragraph for a paper."""
+    stimulus = "its mean response to the stimulus, " if summary["stimulus_controlled"] else ""
+    # A result of format version 1 had none of these steps, and has no count of synchronous pairs.
+    fine = summary["n_synchronous"] is not None
+    at_fine_scale = (
+        "Candidates were tested again against rougher and rhythmic backgrounds. In bins of 0.1 ms, "
+        "sharp peaks were tested against their flanks, and peaks on both sides of zero lag were "
+        "classed as synchrony. "
+    )
+    weights = (
+        " The weight is the number of spikes added to the target for each presynaptic spike. For "
+        "sharp or high peaks it was counted over the flanks, after deconvolving the presynaptic "
+        "autocorrelogram."
+    )
     return (
         f"Putative synapses were inferred with spikeising {version('spikeising')} from "
         f"{summary['n_spikes']:,} spikes of {summary['n_units']:,} units in "
         f"{summary['seconds']:,.0f} s. Each unit's firing in 1 ms bins was fitted by logistic "
-        "regression on the time since its last spike, the activity of the population, and the "
-        "spikes of every other unit at lags of −40 to 40 ms. For each ordered pair, causal kernels "
-        "with delays of 0.25 to 20 ms were tested against the correlogram that the rest of the "
-        "model predicts, over a Gaussian-process background whose variances were estimated from "
-        "all pairs. The kernels' likelihood ratios were averaged into one statistic, and pairs "
-        f"were accepted at a false discovery rate of {summary['false_discovery_rate']} "
-        "(Benjamini–Hochberg)."
+        f"regression on the time since its last spike, the activity of the population, {stimulus}"
+        "and the spikes of every other unit at lags of −40 to 40 ms. For each ordered pair, causal "
+        "kernels with delays of 0.25 to 20 ms were tested against the correlogram that the rest of "
+        "the model predicts, over a Gaussian-process background whose variances were estimated "
+        f"from all pairs. {at_fine_scale if fine else ''}The likelihood ratios were averaged into "
+        "one statistic, and pairs were accepted at a false discovery rate of "
+        f"{summary['false_discovery_rate']} (Benjamini–Hochberg).{weights if fine else ''}"
     )
 
 
@@ -108,6 +133,6 @@ def short_summary(summary: Summary) -> list[tuple[str, str]]:
     return [
         ("Found", finding(summary)),
         ("Trust", trust(summary)),
-        ("Drive", controls()),
+        ("Drive", controls(summary)),
         *(("Note", sentence) for sentence in doubts(summary) + omissions(summary)),
     ]

@@ -3,11 +3,10 @@ import tempfile
 from pathlib import Path
 
 import numba
-import numpy as np
 import pytest
 
 import spikeising
-from spikeising.support.compiling import compiled, compiled_ufunc
+from spikeising.support.compiling import compiled
 
 
 def double(number):
@@ -24,7 +23,6 @@ def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
     with pytest.raises(RuntimeError, match="cannot cache"):
         numba.njit(cache=True)(double)
     assert compiled(error_model="numpy")(double)(2) == 4
-    assert compiled_ufunc(double)(np.arange(2)).tolist() == [0, 2]
 
 
 def test_no_other_module_asks_numba_for_a_cache():

@@ -15,7 +15,7 @@ def on_grid(train, ms):
 
 def test_coarse_times_are_refused_by_name(cells, tmp_path):
     write_mea(tmp_path / "coarse.h5", [on_grid(cells.poisson(), 2) for _ in "ab"], "ab")
-    with pytest.raises(InputError, match=r"coarse\.h5: .*grid of 2 ms.*spikeising fit"):
+    with pytest.raises(InputError, match=r"coarse\.h5 .*grid of 2 ms.*spikeising fit"):
         find_synapses(tmp_path / "coarse.h5")
 
 

@@ -4,31 +4,49 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from spikeising.synapses import _pursuit, _windows
+from spikeising.recording.spikes import to_ticks
+from spikeising.synapses import _counting, _pursuit, _windows, echoes
+from spikeising.synapses.lags import FINE_LAGS, LAGS
 
 RNG = np.random.default_rng(0)
 ODDS = RNG.uniform(0, 0.5, 20_000).astype(np.float32)
 PROBABILITY = ODDS.astype(float) / (1 + ODDS)
 BINS = np.sort(RNG.choice(np.arange(100, 19_900), 1500, replace=False))
-AROUND = BINS[:, None] + np.arange(-5, 6)
+AROUND = BINS[:, None] + np.arange(-40, 41)
 
 
-def test_correlogram_splits_lag_zero_by_order():
-    counts = _windows.correlogram(
-        np.array([105]), np.array([79, 80, 101, 105, 108, 109, 129]), 10, 2
-    )
-    assert counts.tolist() == [1, 0, 1.5, 2.5, 0, 1]
+def test_correlograms_split_lag_zero_by_order_and_share_pairs_between_fine_lags():
+    post = to_ticks(np.array([97.9, 98, 100.1, 100.5, 100.8, 100.93, 102.9, 150]) / 1e3)
+    pre, units = to_ticks([0.1005, 0.149]), np.array([0, 1], np.int16)
+    coarse, fine = _counting.correlograms(pre, units, 2, post)
+    assert coarse[0, np.abs(LAGS) < 3].tolist() == [1, 0, 1.5, 2.5, 0, 1]
+    assert LAGS[coarse[1] > 0].tolist() == [1]
+    held = fine[0] > 1e-6
+    assert FINE_LAGS[held].tolist() == [-2.6, -2.5, -0.4, 0, 0.3, 0.4, 0.5, 2.4]
+    assert fine[0, held] == pytest.approx([1, 1, 1, 1, 1, 0.7, 0.3, 1])
+
+
+def test_deconvolving_removes_the_echoes_of_bursts(cells):
+    pre = to_ticks(cells.bursting(cells.poisson()))
+    counts = _counting.fine_correlogram(pre, pre + to_ticks(0.002)) / len(pre)
+    clean = echoes.without_echoes(counts, echoes.firing_spectrum(pre))
+    lobe = np.abs(FINE_LAGS + 2.5) < 1.5
+    assert counts[lobe].sum() > 0.4
+    assert abs((clean[lobe] - np.median(clean)).sum()) < 0.01
+    assert clean[FINE_LAGS == 2] == pytest.approx(1, abs=0.02)
 
 
 def test_sums_and_scaling_around_spikes():
-    expected, overlap = _windows.sum_around(ODDS, BINS, 5)
-    assert expected == pytest.approx(PROBABILITY[AROUND].sum(axis=0), rel=1e-5)
-    roots = np.zeros(len(ODDS))
-    roots[BINS] = np.sqrt(PROBABILITY[AROUND].sum(axis=1))
-    products = np.array([roots @ np.roll(roots, lag) for lag in range(11)])
-    assert overlap == pytest.approx(products / products[0], rel=1e-5)
+    assert _windows.sum_around(ODDS, BINS) == pytest.approx(
+        PROBABILITY[AROUND].sum(axis=0), rel=1e-5
+    )
+    by_block, roots = np.sqrt(_windows.sum_blocks(ODDS)), np.zeros(len(ODDS))
+    assert by_block**2 == pytest.approx(PROBABILITY.reshape(-1, 8).sum(axis=1), rel=1e-5)
+    roots[BINS] = by_block[BINS // 8]
+    products = np.array([roots @ np.roll(roots, lag) for lag in range(81)])
+    assert _windows.overlap_of(by_block, BINS) == pytest.approx(products / products[0], rel=1e-5)
 
-    gain, scaled, plain = np.linspace(0.5, 2, 11, dtype=np.float32), ODDS.copy(), ODDS.copy()
+    gain, scaled, plain = np.linspace(0.5, 2, 81, dtype=np.float32), ODDS.copy(), ODDS.copy()
     _windows.scale_around(scaled, BINS, gain)
     np.multiply.at(plain, AROUND.ravel(), np.tile(gain, len(BINS)))
     np.testing.assert_allclose(scaled, plain, rtol=1e-5)

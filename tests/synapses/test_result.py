@@ -14,7 +14,7 @@ from spikeising import load_result
 from spikeising.cli.synapses import synapses
 from spikeising.io import write_mea
 from spikeising.support.errors import InputError
-from spikeising.synapses import find_synapses, plots
+from spikeising.synapses import find_synapses, plots, wording
 
 SCRIPT = "<script>alert(1)</script>"
 EDGES = {(SCRIPT, "=1+1"), ("$x^$", "Zelle-ä 7")}
@@ -79,6 +79,12 @@ def test_saved_result_gives_the_same_tables(result, folder):
     for table in ("pairs", "units", "correlograms"):
         pd.testing.assert_frame_equal(getattr(loaded, table), getattr(result, table))
     assert loaded.summary == result.summary
+    backward = loaded.correlogram("=1+1", SCRIPT)
+    forward = loaded.correlogram(SCRIPT, "=1+1")
+    np.testing.assert_array_equal(backward.observed, forward.observed[::-1])
+    assert backward.background.sum() == pytest.approx(backward.observed.sum(), rel=0.05)
+    assert backward.fitted.isna().all()
+    assert (loaded.pairs.weight_low < loaded.pairs.weight_high).all()
     with pytest.raises(InputError, match="holds a result"):
         loaded.write(folder)
 
@@ -88,6 +94,10 @@ def test_format_version_1_still_opens(edges_of):
     assert set(edges_of(old)) == EDGES
     assert edges_of(old)[SCRIPT, "=1+1"].weight == pytest.approx(0.1, abs=0.02)
     assert len(old.correlograms) == 2 * 82
+    assert old.pairs.weight_low.isna().all()
+    assert "0.1 ms" not in wording.methods(old.summary)
+    with pytest.raises(InputError, match="Run `synapses` again"):
+        old.correlogram("=1+1", SCRIPT)
 
 
 def test_command_without_edges(cells, tmp_path):

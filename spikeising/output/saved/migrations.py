@@ -28,6 +28,12 @@ _ADDED_IN_2: dict[str, dict[str, Any]] = {
     },
     "synapses": {
         "source/labels": {},
+        "tests/weight_error": None,
+        "tests/synchronous": None,
+        "tests/split_burst": None,
+        "all_curves": None,
+        "refractoriness": None,
+        "stimulus_controlled": False,
     },
 }
 """The path of each part that version 1 lacks, and what stands in for it.

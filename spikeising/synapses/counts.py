@@ -1,0 +1,25 @@
+"""Comparing counts of coincidences in windows of lag."""
+
+import numpy as np
+from scipy.special import xlogy
+
+from spikeising.support.arrays import Floats, Ints
+
+
+def rate_z(
+    count: Floats, width: Floats | Ints | float, other: Floats, other_width: float
+) -> Floats:
+    """The z with which `count` in `width` bins exceeds the rate of `other` in `other_width` bins.
+
+    It is the root of the binomial deviance, so a few coincidences are never much evidence, however
+    empty the bins beside them.
+    """
+    count, other = np.maximum(count, 0), np.maximum(other, 0)
+    rate = (count + other) / (width + other_width) + 1e-12
+    half = xlogy(count, count / (rate * width)) + xlogy(other, other / (rate * other_width))
+    return np.sign(count - rate * width) * np.sqrt(2 * np.maximum(half, 0))
+
+
+def running_totals(counts: Floats) -> Floats:
+    """Sums along the last axis, such that totals[stop] - totals[start] sums counts[start:stop]."""
+    return np.insert(counts.cumsum(axis=-1), 0, 0, axis=-1)

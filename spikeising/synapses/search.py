@@ -1,0 +1,111 @@
+"""The steps of the search, from spikes on a timeline to the evidence and effect of each pair."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.parallel import serial_blas, thread_map
+from spikeising.synapses import evidence
+from spikeising.synapses._counting import correlograms
+from spikeising.synapses.analysis import significant
+from spikeising.synapses.background import Background, learn_background
+from spikeising.synapses.baseline import Population
+from spikeising.synapses.echoes import firing_spectrum
+from spikeising.synapses.effects import Effects, fit_effects
+from spikeising.synapses.fine import FineStructure, examine
+from spikeising.synapses.joint import PairFits, fit_inputs, shift_predictors
+from spikeising.synapses.lags import KERNELS
+from spikeising.synapses.scores import score_kernels
+from spikeising.synapses.scrutiny import Candidate, scrutinise
+from spikeising.synapses.timeline import Timeline, first_in_each_bin
+
+# Few enough pairs for their covariance matrices to stay in the processor's cache.
+_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Findings:
+    """One row for each pair that was searched. `observed` is (pairs, LAGS), in pairs of spikes."""
+
+    observed: Floats
+    fine: FineStructure
+    z: Floats
+    effects: Effects
+    split_burst: Bools
+    background: Background
+
+
+def search(
+    timeline: Timeline, pre: Ints, post: Ints, same_electrode: Bools | None, threads: int | None
+) -> Findings:
+    """Test and measure the pairs from the units `pre` to the units `post`, which are in order.
+
+    `same_electrode` is (units, units), or None if that is not known.
+    """
+    with serial_blas():
+        spectra = np.array([firing_spectrum(ticks) for ticks in timeline.ticks])
+        fits, fine = _fit_all(timeline, spectra, pre, post, threads)
+        background = learn_background(fits, fine)
+        z, kernels = _test_all(fits, fine, background, pre, threads)
+
+    effects, split_burst = Effects.of_kernels(kernels), np.zeros(len(pre), bool)
+
+    def measure(rows: slice) -> None:
+        fit_effects(fits[rows], background, kernels[rows], effects[rows])
+
+    def candidate(pair: int) -> Candidate:
+        a, b, row = pre[pair], post[pair], slice(pair, pair + 1)
+        neighbours = None if same_electrode is None else bool(same_electrode[a, b])
+        trains = timeline.ticks[a], timeline.ticks[b]
+        return Candidate(*trains, spectra[a], z[pair], fine[row], effects[row], neighbours)
+
+    def look_closer(unit: int) -> None:
+        pairs = likely[post[likely] == unit]
+        z[pairs], split_burst[pairs] = scrutinise([candidate(pair) for pair in pairs])
+
+    thread_map(measure, _batches(len(pre)), threads, "Measuring each effect")
+    # A closer look only lowers a z, so no pair becomes an edge without one.
+    likely = np.flatnonzero(significant(z))
+    thread_map(look_closer, np.unique(post[likely]).tolist(), threads, "Checking each edge")
+    return Findings(fits.observed, fine, z, effects, split_burst, background)
+
+
+def _fit_all(
+    timeline: Timeline, spectra: Floats, pre: Ints, post: Ints, threads: int | None
+) -> tuple[PairFits, FineStructure]:
+    population, fits = Population(timeline), PairFits.empty(len(pre))
+    everyone = timeline.merged_ticks, timeline.merged_units, len(timeline.bins)
+
+    def fit(unit: int) -> FineStructure:
+        rows = slice(*np.searchsorted(post, [unit, unit + 1]))
+        coarse, fine = correlograms(*everyone, first_in_each_bin(timeline.ticks[unit]))
+        fits.observed[rows] = coarse[pre[rows]]
+        fit_inputs(timeline, population, unit, pre[rows], fits[rows])
+        locked = shift_predictors(timeline, unit, pre[rows])
+        return examine(fine[pre[rows]], fits[rows], spectra[pre[rows]], spectra[unit], locked)
+
+    parts = thread_map(fit, np.unique(post).tolist(), threads, "Fitting each unit's inputs")
+    return fits, FineStructure.joined(parts)
+
+
+def _test_all(
+    fits: PairFits, fine: FineStructure, background: Background, pre: Ints, threads: int | None
+) -> tuple[Floats, Ints]:
+    """Each pair's z and its most probable kernel."""
+    scores = np.empty((len(fits), len(KERNELS)), np.float32)
+
+    def score(rows: slice) -> None:
+        scores[rows] = score_kernels(fits[rows], fine[rows], background)
+
+    thread_map(score, _batches(len(fits)), threads, "Testing each pair")
+    weights, sharp_evidence = evidence.learn_weights(scores), fine.sharp_evidence
+    z, kernels = np.empty(len(fits)), np.empty(len(fits), int)
+    for unit in np.unique(pre):
+        rows = np.flatnonzero(pre == unit)
+        z[rows], kernels[rows] = evidence.combine(scores[rows], sharp_evidence[rows], weights)
+    return z, kernels
+
+
+def _batches(n_pairs: int) -> list[slice]:
+    return [slice(start, start + _BATCH) for start in range(0, n_pairs, _BATCH)]
