@@ -5,55 +5,73 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from spikeising.inference.analysis import bin_recording
+from spikeising.inference.binning import bin_recording
 from spikeising.inference.layers.evidence import pair_values
 from spikeising.inference.network import infer_network
-from spikeising.inference.refit import refit_edges
+from spikeising.inference.refit import refit_pairs
 from spikeising.inference.settings import Settings
 from spikeising.io import load, read_recording
 from spikeising.model.dynamics import hidden_updates
-from spikeising.model.ising import LOG_ODDS_PER_COUPLING
+from spikeising.model.ising import LOG_ODDS_PER_COUPLING, Model
 from spikeising.model.planted import one_update_per_bin, planted_model, slow_drive, spike_times
 from spikeising.recording.spikes import to_ticks
 
 BIN = 0.02
+SIZEABLE = 0.05
 
 
 class Case(NamedTuple):
-    """Spike times in seconds, the true couplings (None if there are none), and any repeats."""
+    """Spike times in seconds, with what is true of them.
+
+    `truth` holds the couplings J. `linked` marks pairs that are connected in some other way, whose
+    J is not known. With neither, all units are uncoupled. `trials` are a stimulus's repeats.
+    """
 
     trains: list
     truth: np.ndarray | None = None
     trials: np.ndarray | None = None
+    linked: np.ndarray | None = None
 
 
-def infer(case, **options):
+def infer(case, threads=None, **options):
     """The steps of `fit` up to the refitted edges, without its checks."""
     settings = Settings(**options)
     binned = bin_recording(read_recording(case.trains, time_unit="s", trials=case.trials), settings)
-    network, regression = infer_network(binned.data, settings)
-    refitted = refit_edges(regression, network, directed=False) / LOG_ODDS_PER_COUPLING
+    network, regression, *_ = infer_network(binned.data, settings, threads)
+    refitted = refit_pairs(regression, network.selection.edges, False) / LOG_ODDS_PER_COUPLING
     return network, refitted, np.flatnonzero([not reason for reason in binned.units.excluded])
 
 
 def score(case, network, refitted, fitted):
     evidence, edges = network.evidence, network.selection.edges
-    scores = {"edges": edges.sum(), "gap": network.selection.gap is not None}
+    scores = {"edges": edges.sum(), "functional": network.functional.found.sum()}
+    scores["gap"] = network.selection.gap is not None
+    if synchronous := network.synchronous:
+        scores["synchronous"] = synchronous.found.sum()
+        scores["negative"] = (synchronous.found & (synchronous.value < 0)).sum()
+        scores["in_step"] = network.in_step.mean()
+    if case.linked is not None:
+        linked = pair_values(case.linked[np.ix_(fitted, fitted)], directed=False) > 0
+        for name, found in (("edges", edges), ("synchronous", synchronous.found)):
+            scores[f"as_{name}"] = found[linked].mean()
+            scores[f"other_{name}"] = found[~linked].sum()
     if case.truth is None or not case.truth.any():
         return scores
     truth = pair_values(case.truth[np.ix_(fitted, fitted)], directed=False)
+    sizeable = np.count_nonzero(np.triu(np.abs(case.truth) >= SIZEABLE))
     return scores | {
-        "found": (edges & (truth != 0)).sum() / np.count_nonzero(np.triu(case.truth)),
+        "found": (edges & (np.abs(truth) >= SIZEABLE)).sum() / sizeable,
         "false_share": (edges & (truth == 0)).sum() / max(edges.sum(), 1),
         "slope": evidence.unshrunk @ truth / (truth @ truth),
         "penalised_slope": evidence.coupling @ truth / (truth @ truth),
         "refitted_slope": pair_values(refitted, directed=False) @ truth / (truth @ truth),
-        "coverage": np.mean(np.abs(evidence.unshrunk - truth) < evidence.half_interval),
+        "coverage": np.mean((evidence.low < truth) & (truth < evidence.high)),
+        "layers_differ": (edges != network.functional.found).sum() / max(edges.sum(), 1),
     }
 
 
-def read(path):
-    return [train.magnitude for train in load(path).spiketrains]
+def read(path, **options):
+    return [train.magnitude for train in load(path, **options).spiketrains if len(train)]
 
 
 def read_repeats(folder):
@@ -73,6 +91,43 @@ def planted(rng, n_units=30, n_edges=45, minutes=30, inputs=0, drive=0.4, signs=
         fields *= rng.choice([-1, 1], n_units) if signs else 1
     spins = hidden_updates(truth, bins_in(minutes), rng, fields)
     return Case(spike_times(spins, BIN, rng), truth.couplings)
+
+
+def coupled_by(rng, couplings, activity=0.1, minutes=30):
+    """Glauber dynamics with these couplings, and fields that give each unit this `activity`."""
+    wanted = 2 * activity - 1
+    fields = np.arctanh(wanted) - wanted * couplings.sum(axis=1)
+    for attempt in range(20):
+        model = Model.of(couplings, fields, 0.6)
+        reached = np.tanh(model.local_fields(hidden_updates(model, 3000, rng))).mean(axis=0)
+        fields = fields + (np.arctanh(wanted) - np.arctanh(0.9999 * reached)) / (4 + attempt)
+    spins = hidden_updates(Model.of(couplings, fields, 0.6), bins_in(minutes), rng)
+    return Case(spike_times(spins, BIN, rng), couplings)
+
+
+def dense(rng, n_units=30, minutes=30):
+    """Half of all pairs at 0.1. At higher rates such a network would run away."""
+    couplings = 0.1 * np.triu(rng.random((n_units, n_units)) < 0.5, 1)
+    return coupled_by(rng, couplings + couplings.T, 0.03, minutes)
+
+
+def ring(rng, n_units=30, minutes=30):
+    angles = 2 * np.pi * np.arange(n_units) / n_units
+    couplings = 0.12 * np.cos(angles[:, None] - angles) * (1 - np.eye(n_units))
+    return coupled_by(rng, couplings.round(12), minutes=minutes)
+
+
+def all_alike(rng, n_units=6, minutes=30):
+    return coupled_by(rng, 0.15 * (1 - np.eye(n_units)), minutes=minutes)
+
+
+def moved_apart(rng, trains):
+    """Each unit moved in time by its own large offset, wrapping around at the end."""
+    start, stop = min(map(np.min, trains)), max(map(np.max, trains))
+    length = (stop - start) // BIN * BIN
+    places = rng.permutation(len(trains)) + rng.uniform(0, 0.5, len(trains))
+    offsets = np.round(places / len(trains) * length / BIN) * BIN
+    return Case([np.sort((t - start + o) % length) for t, o in zip(trains, offsets, strict=True)])
 
 
 def spread_rates(rng):

@@ -20,7 +20,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import spikeising as si
-from spikeising.inference.analysis import bin_recording
+from spikeising.inference.binning import bin_recording
 from spikeising.inference.settings import Settings
 from spikeising.io import read_recording
 

@@ -4,7 +4,7 @@ Every array of a batch has its units on the last axis.
 """
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -43,11 +43,15 @@ def map_batches(
     """
     batches = np.pad(np.arange(n_units), (0, -n_units % LANES), mode="edge").reshape(-1, LANES)
     done = thread_map(work, list(batches), threads, description)
-    joined = (
-        np.concatenate([np.moveaxis(part, -1, 0) for part in parts])[:n_units]
-        for parts in zip(*done, strict=True)
-    )
-    return type(done[0])(*joined)
+    return _joined(done, n_units)
+
+
+def _joined(parts: list[Any], n_units: int) -> Any:
+    """Join the batches' arrays, or their named tuples of arrays, with the units first."""
+    if isinstance(parts[0], tuple):
+        return type(parts[0])(*(_joined(list(part), n_units) for part in zip(*parts, strict=True)))
+    joined = np.empty((len(parts) * LANES, *parts[0].shape[:-1]), parts[0].dtype)
+    return np.concatenate([np.moveaxis(part, -1, 0) for part in parts], out=joined)[:n_units]
 
 
 class Batch:
@@ -81,11 +85,11 @@ class Batch:
 
     def solve(self, penalty: Penalty, start: Floats, screening: bool, tolerance: float) -> Solution:
         """Minimise the loss, on only those columns of the design that can matter."""
-        used, design = self._narrowed((penalty.free | (start != 0)).any(axis=1))
+        used, design, targets = self._narrowed((penalty.free | (start != 0)).any(axis=1))
         ridge, centre = (np.broadcast_to(a, start.shape) for a in (penalty.ridge, penalty.centre))
         narrow = Penalty(penalty.free[used], ridge[used], centre[used], penalty.l1)
         solution = solve(
-            design, self.targets, narrow, start[used], screening=screening, tolerance=tolerance
+            design, targets, narrow, start[used], screening=screening, tolerance=tolerance
         )
         coefficients = start.copy()
         coefficients[used] = solution.coefficients
@@ -93,18 +97,13 @@ class Batch:
 
     def log_odds(self, coefficients: Floats) -> Floats:
         """Return the log-odds of being active after an update, (rows, units)."""
-        used, design = self._narrowed((coefficients != 0).any(axis=1))
-        return kernels.predict(design, self.targets.own, np.ascontiguousarray(coefficients[used]))
+        used, design, targets = self._narrowed((coefficients != 0).any(axis=1))
+        return kernels.predict(design, targets.own, np.ascontiguousarray(coefficients[used]))
 
     def flip_chances(self, coefficients: Floats) -> Floats:
         """Return the probability of a flip in each row, (rows, units)."""
         rates = np.exp(coefficients[self.layout.log_rate]).astype(np.float32)
         return rates / (1 + np.exp(self.targets.signs * self.log_odds(coefficients)))
-
-    def residuals(self, coefficients: Floats) -> Floats:
-        """Return the predicted bin's activity less its expectation, or 0 in rows left out."""
-        seen = self.targets.flips + self.targets.stays
-        return self.targets.signs * (seen * self.flip_chances(coefficients) - self.targets.flips)
 
     def information(self, coefficients: Floats, log_odds: Floats) -> Floats:
         """Return the likelihood's Fisher information, (units, size, size)."""
@@ -124,9 +123,19 @@ class Batch:
         log_rates = coefficients[[self.layout.log_rate]]
         return kernels.losses_without(self._design, self.targets, log_odds, log_rates, removed)
 
-    def _narrowed(self, needed: Bools) -> tuple[Ints, Design]:
-        columns = np.flatnonzero(needed[self.layout.inputs])
-        if len(columns) > self.layout.n_inputs / 2:
-            return np.arange(self.layout.size), self._design
-        others = np.arange(self.layout.intercept, self.layout.size)
-        return np.append(columns, others), self._design.with_columns(self._inputs[:, columns])
+    def _narrowed(self, needed: Bools) -> tuple[Ints, Design, Targets]:
+        """The places that remain, and the problem without most columns that are not `needed`."""
+        layout, design, targets = self.layout, self._design, self.targets
+        kept = np.ones(layout.size, dtype=bool)
+        # Leaving columns out means copying the others, which only pays if many go.
+        if needed[layout.inputs].sum() <= layout.n_inputs / 2:
+            kept[layout.inputs] = needed[layout.inputs]
+            design = design.with_columns(self._inputs[:, np.flatnonzero(kept[layout.inputs])])
+        if needed[layout.shared].sum() < layout.n_shared / 2:
+            kept[layout.shared] = needed[layout.shared]
+            with_constant = np.append(True, kept[layout.shared])
+            design = design._replace(shared=design.shared.compress(with_constant, axis=1))
+        if needed[layout.own].sum() < layout.n_own / 2:
+            kept[layout.own] = needed[layout.own]
+            targets = targets._replace(own=targets.own.compress(kept[layout.own], axis=1))
+        return np.flatnonzero(kept), design, targets

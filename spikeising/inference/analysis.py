@@ -1,65 +1,60 @@
 """The whole analysis of a recording, as plain data."""
 
-from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from spikeising.estimators.states import MAX_UNITS
+from spikeising.inference.binning import Binned
 from spikeising.inference.checks.heldout import HeldOut, check_held_out
 from spikeising.inference.checks.scores import Comparison
 from spikeising.inference.checks.simulation import Simulated
 from spikeising.inference.checks.surrogates import surrogate_edges
-from spikeising.inference.drive.covariates import sample_covariates
-from spikeising.inference.drive.stimulus import repeated_rows
+from spikeising.inference.drive.term import FittedTerm
+from spikeising.inference.explanation import explain_pairs
 from spikeising.inference.final_model import fit_final_model
-from spikeising.inference.layers.evidence import pair_indices, pair_values
-from spikeising.inference.network import Data, Network, choose_edges, infer_network, regress
-from spikeising.inference.refit import refit_edges
+from spikeising.inference.layers.evidence import pair_indices
+from spikeising.inference.network import Network, choose_edges, infer_network, regress
+from spikeising.inference.refit import refit_pairs
 from spikeising.inference.regression import Regression
 from spikeising.inference.settings import Settings
 from spikeising.model.ising import Model
-from spikeising.recording.duplicates import find_duplicates
-from spikeising.recording.spikes import Recording, Source, Spans, Units
-from spikeising.recording.spins import MIN_ONSETS, Bins, bin_spikes, reasons_to_exclude
+from spikeising.recording.electrodes import same_electrode
 from spikeising.recording.transitions import count_flips
-from spikeising.support.arrays import Floats, Ints
-from spikeising.support.errors import InputError
+from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.progress import step
-
-STANDARD_ERRORS_OF_GAIN = 2
-
-
-@dataclass(frozen=True)
-class Binned:
-    """A recording after binning. `units` and `n_spikes` cover every unit that was read, and `data`
-    only those that are not excluded."""
-
-    source: Source
-    units: Units
-    n_spikes: Ints
-    spans: Spans
-    data: Data
-    covariates: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Analysis:
     """Everything that a fit finds. Arrays over pairs are in the order of `pair_units`.
 
-    `model` is thresholded and refitted. `same_bin` is the correlation that it leaves within a bin.
-    `single_flips` is the paper's check. `surrogate_edges` has a count for each shuffled copy.
+    Attributes
+    ----------
+    settings, binned
+        How the recording was fitted, and what was fitted.
+    network
+        The estimates and tests of every pair, in each layer.
+    explained_by
+        For each pair, the place in `terms` of the one that explains its functional coupling, or -1.
+    model, terms
+        The refitted model of the edges, and its drive terms.
+    single_flips, simulated, held_out
+        The paper's check, the check by simulation, and the checks on held-out time.
+    edges_without_drive
+        How many edges constant fields would give.
+    surrogate_edges
+        The number of edges in each shuffled copy.
     """
 
     settings: Settings
     binned: Binned
     network: Network
+    explained_by: Ints | None
     model: Model
-    same_bin: Floats
+    terms: tuple[FittedTerm, ...] | None
     single_flips: Comparison
     simulated: Simulated
     held_out: HeldOut
@@ -76,15 +71,43 @@ class Analysis:
     ) -> Self:
         """Find the network, refit it and check it."""
         with step("Fitting the network"):
-            network, regression = infer_network(binned.data, settings, threads)
-        return cls._checked(binned, settings, network, regression, executor)
+            inferred = infer_network(binned.data, settings, threads, count_without_drive=True)
+            network, regression = inferred.network, inferred.edges
+            assert network.functional is not None
+            explained_by = explain_pairs(regression, network.functional.found, settings.directed)
+        without_drive = inferred.n_edges_without_drive
+        del inferred
+        return cls._checked(
+            binned, settings, network, explained_by, without_drive, regression, executor
+        )
 
     def with_threshold(self, threshold: str | float, threads: int | None = None) -> Self:
-        """Choose the edges again from the same estimates, and redo the refit and the checks."""
+        """Choose the edges again from the same estimates, and redo the refit and the checks.
+
+        Parameters
+        ----------
+        threshold : str or float
+            "auto", "fdr", "gap", or a size of coupling. It applies to the edges alone.
+        threads : int, optional
+            The cores to use; by default all.
+
+        Returns
+        -------
+        Result
+            A new result. This one is unchanged.
+        """
         settings, data = replace(self.settings, threshold=threshold), self.binned.data
         selection = choose_edges(self.network.evidence, data, settings)
         network = replace(self.network, selection=selection)
-        return self._checked(self.binned, settings, network, regress(data, settings, threads), None)
+        regression = replace(regress(data, settings, threads), common=network.common)
+        without_drive = None
+        if settings.drive == "auto":
+            with step("Fitting without the drive terms"):
+                plain = infer_network(data, replace(settings, drive="none"), threads)
+            without_drive = int(plain.network.selection.edges.sum())
+        return self._checked(
+            self.binned, settings, network, self.explained_by, without_drive, regression, None
+        )
 
     @classmethod
     def _checked(
@@ -92,31 +115,30 @@ class Analysis:
         binned: Binned,
         settings: Settings,
         network: Network,
+        explained_by: Ints | None,
+        edges_without_drive: int | None,
         regression: Regression,
         executor: Executor | None,
     ) -> Self:
         data, threads = binned.data, regression.threads
         with step("Refitting and simulating"):
-            weights = refit_edges(regression, network, settings.directed)
+            weights = refit_pairs(regression, network.selection.edges, settings.directed)
             final = fit_final_model(regression, weights, settings.seed)
         with step("Checking each half against the other"):
             held_out = check_held_out(data, settings, threads)
-        without_drive = None
-        if settings.drive == "auto":
-            with step("Fitting without the drive term"):
-                plain, _ = infer_network(data, replace(settings, drive="none"), threads)
-            without_drive = int(plain.selection.edges.sum())
+        copies = surrogate_edges(data, settings, threads, executor) if settings.surrogates else None
         return cls(
-            settings,
-            binned,
-            network,
-            final.model,
-            pair_values(final.same_bin, settings.directed),
-            final.single_flips,
-            final.simulated,
-            held_out,
-            without_drive,
-            surrogate_edges(data, settings, threads, executor) if settings.surrogates else None,
+            settings=settings,
+            binned=binned,
+            network=network,
+            explained_by=explained_by,
+            model=final.model,
+            terms=final.terms,
+            single_flips=final.single_flips,
+            simulated=final.simulated,
+            held_out=held_out,
+            edges_without_drive=edges_without_drive,
+            surrogate_edges=copies,
         )
 
     @cached_property
@@ -141,59 +163,41 @@ class Analysis:
         return pair_indices(self.model.n_units, self.settings.directed)
 
     @property
+    def n_pairs(self) -> int:
+        """The number of pairs of fitted units; if directed, of directions."""
+        return len(self.network.same_bin)
+
+    @property
     def n_edges(self) -> int:
+        """The number of pairs that are edges."""
         return int(self.network.selection.edges.sum())
 
     @cached_property
     def n_single_flips(self) -> int:
+        """The number of transitions in which exactly one unit flips."""
         return int((count_flips(self.binned.data.spins, self.binned.data.rows) == 1).sum())
 
     @property
     def stimulus_controlled(self) -> bool:
+        """Whether a stimulus's repeats were given and used."""
         return bool(self.binned.spans.conditions) and self.settings.drive == "auto"
+
+    @cached_property
+    def same_electrode(self) -> Bools | None:
+        """For each pair, whether one electrode recorded both units. None if that is not known."""
+        shared, (a, b) = same_electrode(self.binned.units), self.pair_units
+        return None if shared is None else shared[self.fitted[a], self.fitted[b]]
+
+    @property
+    def has_first_checks(self) -> bool:
+        """Whether the checks are those that were saved in format version 1."""
+        return self.held_out.functional is None
 
     @property
     def verdict(self) -> str:
-        """One of "no-evidence", "predictive" and "beyond-stimulus"."""
-        predicts = self.held_out.gain > STANDARD_ERRORS_OF_GAIN * self.held_out.gain_error
-        if not (self.n_edges and predicts):
+        """Of the edges: "no-evidence", "predictive" or "beyond-stimulus"."""
+        edges, held_out = self.network.selection.edges, self.held_out
+        recur = edges & (held_out.edges.all(axis=0) | self.has_first_checks)
+        if not (recur.any() and held_out.is_clear):
             return "no-evidence"
         return "beyond-stimulus" if self.stimulus_controlled else "predictive"
-
-
-def bin_recording(
-    recording: Recording,
-    settings: Settings,
-    covariates: Mapping[str, tuple[ArrayLike, ArrayLike]] | None = None,
-) -> Binned:
-    """Bin the spikes, leave out the units that cannot be fitted, and look for duplicates."""
-    if covariates and settings.drive == "none":
-        raise InputError(
-            "Covariates are part of the drive term. Leave them out, or keep the drive."
-        )
-    bins = Bins.over(recording.spans, settings.bin_size)
-    spins, n_spikes = bin_spikes(recording, bins)
-    rows = repeated_rows(bins) if bins.conditions else bins.rows
-    reasons = zip(recording.units.excluded, reasons_to_exclude(spins), strict=True)
-    excluded = tuple(given or found for given, found in reasons)
-    fitted = np.flatnonzero([not reason for reason in excluded])
-    _require_network(len(fitted), recording)
-    data = Data(
-        spins.select(fitted),
-        rows,
-        sample_covariates(covariates, bins) if covariates else None,
-        find_duplicates([recording.spikes[unit] for unit in fitted]),
-    )
-    units = replace(recording.units, excluded=excluded)
-    return Binned(recording.source, units, n_spikes, recording.spans, data, tuple(covariates or ()))
-
-
-def _require_network(n_usable: int, recording: Recording) -> None:
-    found = f"{recording.source.name} has {n_usable:,} usable units of {len(recording.spikes):,}"
-    if n_usable < 2:
-        raise InputError(
-            f"{found}, and a network needs two. A unit must turn on and off {MIN_ONSETS} times. "
-            "Select more time or more units, and check the time unit and --bin."
-        )
-    if n_usable > MAX_UNITS:
-        raise InputError(f"{found}, and the limit is {MAX_UNITS:,}. Use --units or --group.")

@@ -7,77 +7,77 @@ from scipy.special import expit, logit
 
 from spikeising.inference.checks.scores import Comparison
 from spikeising.inference.checks.simulation import Simulated, check_simulation, replayed
-from spikeising.inference.checks.single_flips import check_single_flips
+from spikeising.inference.checks.single_flips import check_as_published, check_single_flips
+from spikeising.inference.drive.term import FittedTerm
 from spikeising.inference.refit import fit_model_and_baseline
 from spikeising.inference.regression import Regression, TargetUnits
 from spikeising.model.ising import Model
 from spikeising.recording.transitions import single_flip_rows
 from spikeising.support.arrays import Floats
+from spikeising.support.parallel import serial_blas
 
 
 class FinalModel(NamedTuple):
-    """The refitted model, the correlations that it leaves within a bin, and two checks of it."""
+    """The refitted model with its drive terms, and two checks of it."""
 
     model: Model
-    same_bin: Floats
+    terms: tuple[FittedTerm, ...]
     single_flips: Comparison
     simulated: Simulated
 
 
 class _Fitted(NamedTuple):
-    """Per unit. `rates` and `drives` have the coupled model first and the uncoupled second."""
+    """Per unit. `coefficients` and `drives` have the coupled model first, the uncoupled second."""
 
     intercept: Floats
-    rates: Floats
+    coefficients: Floats
     drives: Floats
-    same_bin: Floats
-    residual_variance: Floats
 
 
 def fit_final_model(regression: Regression, weights: Floats, seed: int) -> FinalModel:
     """Fit fields, drive and update rates around the edges' `weights`, and check the model."""
-    spins, rows = regression.spins, regression.rows
+    spins, rows, drive = regression.spins, regression.rows, regression.drive
     flip_rows, flipped = single_flip_rows(spins, rows)
     flip_places = np.searchsorted(rows, flip_rows)
     flip_chances = np.zeros((2, len(flipped)))
     simulated_places = replayed(len(rows), spins.n_units)
-    predicted = spins.activity[rows + 1].astype(np.float32).T.tocsr()
 
-    def fit(group: TargetUnits) -> _Fitted:
-        models = fit_model_and_baseline(group, weights)
-        log_odds = np.array([group.log_odds(model) for model in models])
+    def fit(batch: TargetUnits) -> _Fitted:
+        models = fit_model_and_baseline(batch, weights)
+        log_odds = np.array([batch.log_odds(model) for model in models])
         only_inputs = models.coupled.copy()
-        only_inputs[group.layout.field] = 0
-        inputs = group.log_odds(only_inputs)
+        only_inputs[batch.layout.field] = 0
+        inputs = batch.log_odds(only_inputs)
 
-        ours = np.flatnonzero(np.isin(flipped, group.units))
-        places, members = flip_places[ours], flipped[ours] - group.units[0]
+        ours = np.flatnonzero(np.isin(flipped, batch.units))
+        places, members = flip_places[ours], flipped[ours] - batch.units[0]
         flip_chances[:, ours] = expit(
-            -group.targets.signs[places, members] * log_odds[:, places, members]
+            -batch.targets.signs[places, members] * log_odds[:, places, members]
         )
         drives = log_odds[:, simulated_places]
         drives[0] -= inputs[simulated_places]
-        # The covariates of the predicted bin would absorb the synchrony that is to be reported.
-        residuals = group.residuals(group.fit_fields(models.coupled, same_bin=False))
-        return _Fitted(
-            _constant_intercept(log_odds[0], inputs),
-            np.exp([model[group.layout.log_rate] for model in models]),
-            drives / 2,
-            predicted @ residuals,
-            np.square(residuals).sum(axis=0, dtype=float),
-        )
+        return _Fitted(_constant_intercept(log_odds[0], inputs), np.array(models), drives / 2)
 
     fitted = regression.map(fit, "Fitting the fields")
-    spread = np.sqrt(np.outer(fitted.residual_variance, fitted.residual_variance)) + 1e-12
-    no_field = np.zeros(spins.n_units)
+    coupled, _ = fitted.coefficients.swapaxes(0, 1)
+    rates, no_field = (
+        np.exp(fitted.coefficients[..., drive.layout.log_rate]),
+        np.zeros(spins.n_units),
+    )
     models = [
-        (Model.from_log_odds(inputs, no_field, fitted.rates[:, k]), fitted.drives[:, k].T)
+        (Model.from_log_odds(inputs, no_field, rates[:, k]), fitted.drives[:, k].T)
         for k, inputs in enumerate([weights, 0 * weights])
     ]
+    with serial_blas():
+        if regression.transitions == "flips-only":
+            rng = np.random.default_rng(seed)
+            single_flips = check_as_published(spins, flip_rows, flip_chances, rng)
+        else:
+            single_flips = check_single_flips(spins, rows[simulated_places], models)
     return FinalModel(
-        Model.from_log_odds(weights, fitted.intercept, fitted.rates[:, 0]),
-        np.clip((fitted.same_bin + fitted.same_bin.T) / 2 / spread, -1, 1),
-        check_single_flips(spins, flip_rows, flip_chances, np.random.default_rng(seed)),
+        Model.from_log_odds(weights, fitted.intercept, rates[:, 0]),
+        tuple(term.fitted(coupled[:, drive.places(term.name)]) for term in drive.terms),
+        single_flips,
         check_simulation(spins, rows[simulated_places], models, seed),
     )
 

@@ -1,4 +1,4 @@
-"""Each unit's inputs: the penalised estimates, and the evidence for every single one."""
+"""Each unit's inputs: their estimates without a penalty, the test of each, and D-RISE or D-RPLE."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,123 +8,183 @@ from scipy.linalg import lapack
 
 from spikeising.estimators.layout import Layout
 from spikeising.estimators.losses import DYNAMIC, l1_weight
-from spikeising.inference.layers.common import locate_common
-from spikeising.inference.layers.serial import spectra
-from spikeising.inference.regression import COUPLING_RIDGE, TOLERANCE, CommonCoupling, TargetUnits
+from spikeising.estimators.scores import score_and_weight
+from spikeising.estimators.solver import Penalty, Solution
+from spikeising.inference.lags import Predictions
+from spikeising.inference.layers.estimates import Estimates, InputEstimates
+from spikeising.inference.layers.leak import common_leak
+from spikeising.inference.layers.serial import Series, calibrate, summarise
+from spikeising.inference.regression import COUPLING_RIDGE, ROUGHLY, TOLERANCE, TargetUnits
 from spikeising.inference.settings import Settings
-from spikeising.support.arrays import Floats, Ints
+from spikeising.model.ising import LOG_ODDS_PER_COUPLING
+from spikeising.recording.moments import correlations
+from spikeising.support.arrays import Floats
 
 
 class Inputs(NamedTuple):
-    """For each unit, on the log-odds scale, and before any correction for serial correlation."""
+    """What the fit of each unit gives. Couplings are on the scale of J.
+
+    Attributes
+    ----------
+    penalised
+        The D-RISE or D-RPLE estimates, or else the unshrunk ones again.
+    unshrunk
+        The estimates under a weak ridge, before any allowance for serial correlation.
+    under_drive
+        How far the fitted drive is raised when each input is active.
+    common, same_bin, same_bin_variance
+        The coupling to the number of active units: in the starting bin, where it is the part of
+        the inputs that was put down to drive, and in the predicted bin.
+    series
+        The summary of the unit's scores and activity that calibrates its tests.
+    predictions
+        What the other lags are measured from. Its series are empty unless they were asked for.
+    uncoupled
+        The coefficients of a rough fit without inputs, from which later fits start.
+    violation
+        How far the fits stopped from their optimum, in standard errors.
+    """
 
     penalised: Floats
-    unshrunk: Floats
-    variance: Floats
-    z: Floats
-    explained: Floats
+    unshrunk: Estimates
+    under_drive: Floats
     common: Floats
-    common_variance: Floats
-    residual_spectrum: Floats
-    activity_spectrum: Floats
+    same_bin: Floats
+    same_bin_variance: Floats
+    series: Series
+    predictions: Predictions
     uncoupled: Floats
     violation: Floats
 
-
-def estimate_inputs(group: TargetUnits, settings: Settings) -> Inputs:
-    """Fit the likelihood under a weak ridge to test each input, then D-RISE or D-RPLE."""
-    layout, n_units = group.layout, group.layout.n_inputs
-    uncoupled = group.uncoupled()
-    weak = group.penalty(group.every_input)
-    weak.free[group.common] = False
-    full = group.fit(weak, uncoupled)
-    fitted = full.coefficients
-
-    log_odds = group.log_odds(fitted)
-    curvature = group.information(fitted, log_odds)
-    free = weak.free.copy()
-    free[layout.log_rate] &= fitted[layout.log_rate] < 0
-    shift, variance = (
-        np.zeros((n_units + 1, len(group.units))),
-        np.ones((n_units + 1, len(group.units))),
-    )
-    for unit in range(len(group.units)):
-        matrix = curvature[unit]
-        matrix[np.diag_indices_from(matrix)] += np.asarray(weak.ridge)[:, unit]
-        inputs = np.append(np.flatnonzero(free[layout.inputs, unit]), n_units)
-        shift[inputs, unit], variance[inputs, unit] = _apart_from_drive(
-            group, fitted[:, unit], matrix, np.flatnonzero(free[:, unit])
+    def calibrated(self, activity: Floats) -> InputEstimates:
+        """Return the estimates of all units with calibrated tests. `activity` is (rows, units)."""
+        calibration = calibrate(self.series)
+        # Two units that are active together also share part of their two tests.
+        overlap = np.minimum(calibration.overlap + correlations(activity, activity) ** 2, 1)
+        return InputEstimates(
+            self.unshrunk.widened(calibration.inflation), overlap, calibration.skew
         )
-    unshrunk = (fitted[layout.inputs] - shift[layout.inputs]) * group.every_input
-    common = CommonCoupling(
-        fitted[group.common].sum(axis=0) + shift[layout.intercept], variance[layout.intercept]
+
+
+def estimate_inputs(
+    batch: TargetUnits, settings: Settings, penalised: bool = True, predictions: bool = True
+) -> Inputs:
+    """Fit a batch by likelihood and test each input; then, if `penalised`, fit D-RISE or D-RPLE."""
+    layout = batch.layout
+    uncoupled = batch.fit(batch.penalty(inputs=False), batch.start, tolerance=ROUGHLY).coefficients
+    # The number of active units is the sum of the inputs, so its weight must be held.
+    weak = batch.penalty(batch.every_input)
+    weak.free[batch.starting_count] = False
+    full = batch.fit(weak, uncoupled)
+    fitted, held = full.coefficients, full.coefficients[batch.starting_count].sum(axis=0)
+    log_odds = batch.log_odds(fitted)
+
+    information = batch.information(fitted, log_odds)
+    under_drive = _under_drive(information, fitted, layout) - held
+    variance, collinearity = _variances(information, weak, fitted, layout)
+    del information
+    totals = (fitted[layout.inputs] + held) / LOG_ODDS_PER_COUPLING
+    variance /= LOG_ODDS_PER_COUPLING**2
+    same_bin = fitted[batch.predicted_count].sum(axis=0) / LOG_ODDS_PER_COUPLING
+    same_bin_variance = variance[batch.predicted_count].sum(axis=0)
+    common, parts, doubts = (
+        np.zeros(len(batch.units)),
+        np.zeros(totals.shape),
+        np.zeros(totals.shape),
     )
+    for unit, inputs in enumerate(batch.every_input.T):
+        common[unit], parts[inputs, unit], doubts[inputs, unit] = common_leak(
+            totals[inputs, unit],
+            variance[layout.inputs][inputs, unit],
+            same_bin[unit],
+            np.sqrt(same_bin_variance[unit]),
+        )
+    value = (totals - parts) * batch.every_input
 
     # The likelihood ratio stays valid for rare units, where estimate / standard error does not.
-    lost = group.likelihood_lost(fitted, log_odds, unshrunk)
-    lost += COUPLING_RIDGE / 2 * (shift[layout.inputs] ** 2 - fitted[layout.inputs] ** 2)
-    collinearity = curvature.diagonal(axis1=1, axis2=2).T[layout.inputs] * variance[layout.inputs]
-    z = np.sign(unshrunk) * np.sqrt(np.maximum(2 * lost, 0) / collinearity)
-    explained = _explained_by_drive(curvature, fitted, layout) + shift[layout.inputs]
-    del curvature, matrix
-
-    loss = DYNAMIC[settings.estimator]
-    sparse = replace(
-        group.penalty(group.every_input, common), l1=l1_weight(loss, n_units, settings.penalty)
+    removed = value * LOG_ODDS_PER_COUPLING
+    lost = batch.likelihood_lost(fitted, log_odds, removed)
+    lost += (
+        COUPLING_RIDGE / 2 * ((fitted[layout.inputs] - removed) ** 2 - fitted[layout.inputs] ** 2)
     )
-    np.asarray(sparse.ridge)[layout.inputs] = 0
-    # The paper's first gap turns on the fourth decimal.
-    tolerance = TOLERANCE if group.hidden_updates else TOLERANCE / 1000
-    penalised = group.fit(sparse, fitted, loss.screening, tolerance)
+    z = np.sign(value) * np.sqrt(np.maximum(2 * lost, 0) / collinearity)
+    unshrunk = Estimates(value, variance[layout.inputs], z).less(0 * value, doubts)
+
+    sparse = _fit_penalised(batch, settings, fitted, common) if penalised else full
+    rates = np.exp(fitted[layout.log_rate])
+    scores, _ = score_and_weight(log_odds.T, rates, batch.before.T, batch.after.T)
+    counted = batch.targets.flips + batch.targets.stays
     return Inputs(
-        penalised.coefficients[layout.inputs],
+        sparse.coefficients[layout.inputs] / LOG_ODDS_PER_COUPLING if penalised else value,
         unshrunk,
-        variance[layout.inputs],
-        z,
-        explained,
-        *common,
-        spectra(group.residuals(fitted)),
-        spectra(group.before),
+        under_drive / LOG_ODDS_PER_COUPLING,
+        common,
+        same_bin,
+        same_bin_variance,
+        summarise(scores.T * counted, batch.before, layout.n_inputs),
+        _predict(batch, fitted, log_odds) if predictions else _no_predictions(rates),
         uncoupled,
-        np.maximum(full.violation, penalised.violation),
+        np.maximum(full.violation, sparse.violation),
     )
 
 
-def _explained_by_drive(curvature: Floats, fitted: Floats, layout: Layout) -> Floats:
-    """How far the fitted drive is above its mean when each input is active: (inputs, units)."""
-    with_constant = curvature[:, : layout.intercept + 1]
-    drive = np.einsum(
-        "ljk,kl->jl", with_constant[:, :, layout.covariates], fitted[layout.covariates]
-    )
-    means = drive / np.maximum(with_constant[:, :, layout.intercept].T, 1e-300)
-    return means[layout.inputs] - means[layout.intercept]
-
-
-def _apart_from_drive(
-    group: TargetUnits, fitted: Floats, curvature: Floats, free: Ints
+def _variances(
+    information: Floats, weak: Penalty, fitted: Floats, layout: Layout
 ) -> tuple[Floats, Floats]:
-    """For each input of one unit, the part of its coefficient that is drive, and the variance of
-    the rest. A last entry has the part common to all inputs, and its variance."""
-    n_inputs = group.layout.n_inputs - 1
-    matrix = curvature[np.ix_(free, free)]
-    matrix[np.diag_indices_from(matrix)] *= 1 + 1e-6
-    root, _ = lapack.dtrtri(np.linalg.cholesky(matrix).T, lower=False, overwrite_c=True)
-    variances = np.einsum("ij,ij->i", root, root)
-    own = variances[:n_inputs]
-    if len(group.common) == 0:
-        return np.zeros(n_inputs + 1), np.append(own, 1.0)
+    """Each coefficient's variance, and how many times the other coefficients raise an input's."""
+    free = weak.free.copy()
+    free[layout.log_rate] &= fitted[layout.log_rate] < 0
+    diagonal = np.einsum("ukk->ku", information) + weak.ridge
+    variance = 1 / diagonal
+    for unit, matrix in enumerate(information):
+        places = np.flatnonzero(free[:, unit])
+        matrix = matrix[np.ix_(places, places)]
+        # The information is summed in float32, so it is only positive definite beyond its rounding.
+        np.fill_diagonal(matrix, diagonal[places, unit] * (1 + 1e-6))
+        root, _ = lapack.dtrtri(np.linalg.cholesky(matrix).T, lower=False, overwrite_c=True)
+        variance[places, unit] = np.einsum("ij,ij->i", root, root)
+    return variance, (variance * diagonal)[layout.inputs]
 
-    # Errors that all inputs share cancel against the common part, so they move to its prior.
-    weights = 1 / own / (1 / own).sum()
-    covariance = ((weights @ root[:n_inputs]) ** 2).sum() - weights**2 @ own
-    shared = max(covariance, 0) / max(1 - weights @ weights, 1e-6)
-    own = np.maximum(own - shared, 1 / matrix.diagonal()[:n_inputs])
-    same_bin = fitted[group.same_bin[0]]
-    uncertainty = variances[np.searchsorted(free, group.same_bin[0])] / 4 + shared
-    posterior = locate_common(
-        fitted[free[:n_inputs]],
-        own,
-        guess=same_bin / 2 - fitted[group.common[0]],
-        spread=np.sqrt((same_bin / 2) ** 2 + uncertainty),
+
+def _under_drive(information: Floats, fitted: Floats, layout: Layout) -> Floats:
+    """How far the fitted drive is above its mean when each input is active: (inputs, units)."""
+    drive = np.einsum("ujk,ku->ju", information[:, :, layout.covariates], fitted[layout.covariates])
+    weights = np.maximum(information[:, :, layout.intercept].T, 1e-300)
+    mean = drive[layout.intercept] / weights[layout.intercept]
+    return drive[layout.inputs] / weights[layout.inputs] - mean
+
+
+def _fit_penalised(
+    batch: TargetUnits, settings: Settings, fitted: Floats, common: Floats
+) -> Solution:
+    loss, layout = DYNAMIC[settings.estimator], batch.layout
+    penalty = batch.penalty(batch.every_input)
+    penalty.free[batch.starting_count] = False
+    np.asarray(penalty.ridge)[layout.inputs] = 0
+    penalty = replace(penalty, l1=l1_weight(loss, layout.n_inputs, settings.penalty))
+    # The paper's first gap turns on the fourth decimal.
+    tolerance = TOLERANCE if batch.hidden_updates else TOLERANCE / 1000
+    return batch.fit(penalty, batch.with_common(fitted, common), loss.screening, tolerance)
+
+
+def _predict(batch: TargetUnits, fitted: Floats, log_odds: Floats) -> Predictions:
+    concurrent, from_past = batch.regression.drive.concurrent, fitted
+    if len(concurrent):
+        penalty, start = batch.penalty(inputs=False), fitted.copy()
+        penalty.free[concurrent], start[concurrent] = False, 0
+        from_past = batch.fit(penalty, start, tolerance=ROUGHLY).coefficients
+    log_odds_from_past = batch.log_odds(from_past) if len(concurrent) else log_odds
+    rates = np.exp(from_past[batch.layout.log_rate])
+    flip_chances = np.float32(rates) / (1 + np.exp(batch.targets.signs * log_odds_from_past))
+    return Predictions(
+        log_odds.astype(np.float16),
+        np.exp(fitted[batch.layout.log_rate]),
+        log_odds_from_past.astype(np.float16),
+        rates,
+        (batch.after - np.abs(batch.before - flip_chances)).astype(np.float16),
     )
-    return posterior.mean, posterior.variance + np.append(own, 1e-12)
+
+
+def _no_predictions(rates: Floats) -> Predictions:
+    empty = np.empty((0, len(rates)), np.float16)
+    return Predictions(empty, rates, empty, rates, empty)

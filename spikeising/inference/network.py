@@ -1,81 +1,212 @@
-"""From spins to a network: drive, estimators, edges. Halves and surrogates use it too."""
+"""From spins to a network in three layers. The halves and the surrogates go the same way."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from spikeising.inference.data import Data
 from spikeising.inference.drive.terms import Drive, learn_terms
-from spikeising.inference.inputs import estimate_inputs
-from spikeising.inference.layers.evidence import Evidence, pair_values, weigh_pairs
+from spikeising.inference.inputs import Inputs, estimate_inputs
+from spikeising.inference.lags import LAGS, LagEffects, measure_lags
+from spikeising.inference.layers.edges import EdgeControls, next_bin, weigh_edges
+from spikeising.inference.layers.estimates import Estimates, InputEstimates, Tested, with_tests
+from spikeising.inference.layers.evidence import (
+    FALSE_DISCOVERY_RATE,
+    Evidence,
+    PairLayer,
+    pair_matrix,
+    pair_values,
+)
 from spikeising.inference.layers.selection import Selection, select_edges
-from spikeising.inference.layers.serial import inflation
+from spikeising.inference.layers.synchrony import in_step_with_population, weigh_synchrony
 from spikeising.inference.regression import TOLERANCE, Regression
 from spikeising.inference.settings import Settings
-from spikeising.model.ising import LOG_ODDS_PER_COUPLING
-from spikeising.recording.moments import correlations
-from spikeising.recording.spins import Spins
-from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.arrays import Bools, Floats
 from spikeising.support.parallel import serial_blas
+
+# The variance of the predictable part is a difference of two close numbers, so it needs a floor.
+_LEAST_VARIANCE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Data:
-    """All that a fit sees: the spins, the bins `rows` whose transitions count, the user's
-    `covariates` (bins, covariates), and which pairs are `duplicates` of one cell, if known."""
+class LagProfile:
+    """The coupling of every input at each of `lags.LAGS`, on the scale of J, with its error.
 
-    spins: Spins
-    rows: Ints
-    covariates: Floats | None = None
-    duplicates: Bools | None = None
+    Both are (lags, units, inputs). Lag 1 is the model's coupling, and the others are what the model
+    leaves there; lag 0 is symmetric.
+    """
+
+    values: Floats
+    errors: Floats
 
 
 @dataclass(frozen=True)
 class Network:
-    """The evidence for every pair and the choice of edges. For each unit: the part of its inputs
-    that was put down to drive, with its variance, and whether its fits converged."""
+    """What is known of every pair.
+
+    Attributes
+    ----------
+    evidence, selection
+        The test for an edge, and the choice of edges.
+    common
+        For each unit, the coupling that all its inputs share and that was put down to drive.
+    converged
+        For each unit, whether its fits reached their optimum.
+    same_bin
+        For each pair, the correlation within a bin that the past and the stimulus leave.
+    functional, synchronous
+        The other two layers. Synchrony needs the drive terms.
+    in_step
+        For each unit, whether it is synchronous with most of the others.
+    lags
+        The couplings against lag.
+
+    The last four are None in a result that was saved in format version 1.
+    """
 
     evidence: Evidence
     selection: Selection
     common: Floats
-    common_variance: Floats
     converged: Bools
+    same_bin: Floats
+    functional: PairLayer | None
+    synchronous: PairLayer | None
+    in_step: Bools | None
+    lags: LagProfile | None
+
+
+class Inferred(NamedTuple):
+    """A network, with the regressions behind its `edges` and behind its `functional` pairs."""
+
+    network: Network
+    edges: Regression
+    functional: Regression
+    n_edges_without_drive: int | None
+
+
+class _Fit(NamedTuple):
+    regression: Regression
+    inputs: Inputs
+    estimates: InputEstimates
+    lags: LagEffects | None
 
 
 def regress(data: Data, settings: Settings, threads: int | None) -> Regression:
-    """Set up the drive term and the design for the rows of `data`."""
-    terms = []
-    if settings.drive == "auto":
-        with serial_blas():
-            terms = learn_terms(data.spins, data.rows, data.covariates, data.duplicates)
+    """Set up the drive terms and the design for the rows of `data`."""
+    with serial_blas():
+        terms = learn_terms(data) if settings.drive == "auto" else []
     drive = Drive(terms, data.spins.n_units)
     return Regression(data.spins, data.rows, drive, settings.transitions, threads)
 
 
 def infer_network(
-    data: Data, settings: Settings, threads: int | None = None
-) -> tuple[Network, Regression]:
-    """Estimate and test every coupling, and choose the edges."""
-    regression = regress(data, settings, threads)
-    inputs = regression.map(lambda group: estimate_inputs(group, settings), "Estimating couplings")
+    data: Data, settings: Settings, threads: int | None = None, count_without_drive: bool = False
+) -> Inferred:
+    """Estimate and test every pair in each layer, and choose the edges.
+
+    Parameters
+    ----------
+    data : Data
+        The spins, and the rows that are fitted.
+    settings : Settings
+        How to fit them.
+    threads : int, optional
+        The cores to use.
+    count_without_drive : bool
+        Whether to count the edges that constant fields would give, which takes one more fit.
+    """
+    directed, duplicate = settings.directed, _duplicates(data, settings)
     with serial_blas():
-        phi = inflation(inputs.residual_spectrum, inputs.activity_spectrum)
-    evidence = weigh_pairs(
-        coupling=inputs.penalised / LOG_ODDS_PER_COUPLING,
-        unshrunk=inputs.unshrunk / LOG_ODDS_PER_COUPLING,
-        error=np.sqrt(inputs.variance * phi) / LOG_ODDS_PER_COUPLING,
-        z=inputs.z / np.sqrt(phi),
-        explained=inputs.explained / LOG_ODDS_PER_COUPLING,
-        synchrony=correlations(regression.activity, regression.activity),
-        directed=settings.directed,
+        regression = regress(data, settings, threads)
+        main = every = _fit(regression, settings, lags=settings.transitions == "all")
+        if every.lags is None:
+            # A coincidence is two flips at once, which only the fit of all transitions sees.
+            every = _fit(regression.on_all(data.rows), settings, penalised=False)
+        assert every.lags is not None
+        known = _edge_controls(every, every.lags)
+        at_lag_1 = next_bin(every.estimates, known, directed=False, leak=False)
+
+        constant, controls, synchrony, in_step, n_without = main, None, None, None, None
+        if settings.drive == "auto":
+            plain = regress(data, replace(settings, drive="none"), threads)
+            constant = _fit(plain, settings, penalised=count_without_drive, lags=False)
+            controls = known if every is main else known._replace(predictable=None)
+            synchrony = weigh_synchrony(every.lags, at_lag_1)
+            excess = every.inputs.same_bin - np.maximum(every.inputs.common, 0)
+            in_step = in_step_with_population(every.lags, excess, every.inputs.same_bin_variance)
+            if count_without_drive:
+                plainly = weigh_edges(constant.inputs.penalised, constant.estimates, None, directed)
+                n_without = int(choose_edges(plainly, data, settings).edges.sum())
+        evidence = weigh_edges(main.inputs.penalised, main.estimates, controls, directed)
+
+    network = Network(
+        evidence=evidence,
+        selection=choose_edges(evidence, data, settings),
+        common=main.inputs.common,
+        converged=np.maximum(main.inputs.violation, constant.inputs.violation) <= TOLERANCE,
+        same_bin=pair_values(every.lags.correlations, directed),
+        functional=_layer(with_tests(constant.estimates.of_pairs(directed)), duplicate),
+        synchronous=synchrony and _synchronous(synchrony, evidence, data, settings),
+        in_step=in_step,
+        lags=_profile(every.lags, at_lag_1.matrices),
     )
-    selection = choose_edges(evidence, data, settings)
-    converged = inputs.violation <= TOLERANCE
-    network = Network(evidence, selection, inputs.common, inputs.common_variance, converged)
-    return network, replace(regression, uncoupled=inputs.uncoupled)
+    return Inferred(network, main.regression, constant.regression, n_without)
 
 
 def choose_edges(evidence: Evidence, data: Data, settings: Settings) -> Selection:
-    duplicate = np.zeros(len(evidence.p), dtype=bool)
-    if data.duplicates is not None:
-        duplicate = pair_values(data.duplicates, settings.directed) > 0
-    return select_edges(evidence, settings.threshold, duplicate)
+    """Apply the threshold of `settings`."""
+    return select_edges(evidence, settings.threshold, _duplicates(data, settings))
+
+
+def _fit(
+    regression: Regression, settings: Settings, penalised: bool = True, lags: bool = True
+) -> _Fit:
+    work = partial(estimate_inputs, settings=settings, penalised=penalised, predictions=lags)
+    inputs = regression.map(work, "Estimating couplings")
+    estimates = inputs.calibrated(regression.activity)
+    effects = None
+    if lags:
+        spins, rows = regression.spins, regression.rows
+        effects = measure_lags(spins, rows, inputs.predictions, regression.threads)
+    regression = replace(regression, uncoupled=inputs.uncoupled, common=inputs.common)
+    # These two grow with units times bins, and have served their purpose.
+    inputs = inputs._replace(series=None, predictions=None)  # type: ignore[arg-type]
+    return _Fit(regression, inputs, estimates, effects)
+
+
+def _edge_controls(fit: _Fit, lags: LagEffects) -> EdgeControls:
+    fitted = fit.inputs.unshrunk.variance
+    variance = np.maximum(lags.next_bin_variance - fitted, _LEAST_VARIANCE_SHARE * fitted)
+    shift = lags.next_bin_shift
+    predictable = Estimates(-shift, variance, -shift / np.sqrt(variance))
+    return EdgeControls(lags, predictable, fit.inputs.under_drive)
+
+
+def _duplicates(data: Data, settings: Settings) -> Bools:
+    none = np.zeros((data.spins.n_units,) * 2, dtype=bool)
+    return pair_values(none if data.duplicates is None else data.duplicates, settings.directed) > 0
+
+
+def _layer(tests: Tested, ruled_out: Bools) -> PairLayer:
+    return PairLayer(*tests, found=(tests.q <= FALSE_DISCOVERY_RATE) & ~ruled_out)
+
+
+def _synchronous(tests: Tested, edges: Evidence, data: Data, settings: Settings) -> PairLayer:
+    n_units, directed = data.spins.n_units, settings.directed
+    tests = Tested(*(pair_values(pair_matrix(a, n_units, False), directed) for a in tests))
+    # An edge stands above its lag 0, which is then only the edge's spill across the bins' border.
+    spills = pair_matrix(edges.significant & (edges.unshrunk * tests.value > 0), n_units, directed)
+    ruled_out = _duplicates(data, settings) | (pair_values(spills | spills.T, directed) > 0)
+    return _layer(tests, ruled_out)
+
+
+def _profile(lags: LagEffects, at_lag_1: Estimates) -> LagProfile:
+    own = {(0, 0): lags.same_bin, (1, 1): at_lag_1}
+    effects = [own.get(lag, effect) for lag, effect in zip(LAGS, lags.effects, strict=True)]
+    others = ~np.eye(len(at_lag_1.value), dtype=bool)
+    return LagProfile(
+        np.array([effect.value * others for effect in effects], dtype=np.float32),
+        np.sqrt([effect.variance for effect in effects]).astype(np.float32),
+    )

@@ -1,49 +1,50 @@
-"""The model that the chosen edges give, and the same model without them."""
+"""The model that some chosen pairs give, and the same model without them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from spikeising.inference.layers.evidence import pair_matrix
-from spikeising.inference.network import Network
-from spikeising.inference.regression import CommonCoupling, Regression, TargetUnits
-from spikeising.support.arrays import Floats
+from spikeising.inference.regression import Regression, TargetUnits
+from spikeising.support.arrays import Bools, Floats
 
 
 class _Refitted(NamedTuple):
-    coefficients: Floats
+    weights: Floats
 
 
 class ModelAndBaseline(NamedTuple):
-    """The coefficients of a network and of uncoupled units under the same drive covariates."""
+    """The coefficients of a network, and of uncoupled units under the same drive terms."""
 
     coupled: Floats
     uncoupled: Floats
 
 
-def refit_edges(regression: Regression, network: Network, directed: bool) -> Floats:
-    """The edges' weights on the log-odds, (units, units), by likelihood and with no L1 penalty."""
-    n_units = regression.spins.n_units
-    edges = pair_matrix(network.selection.edges, n_units, directed)
-    if not edges.any():
-        return np.zeros(edges.shape)
+def refit_pairs(regression: Regression, chosen: Bools, directed: bool) -> Floats:
+    """Refit the `chosen` pairs alone, by likelihood and with no L1 penalty.
 
-    def refit(group: TargetUnits) -> _Refitted:
-        common = CommonCoupling(network.common[group.units], network.common_variance[group.units])
-        penalty = group.penalty(edges[group.units].T, common)
-        return _Refitted(group.fit(penalty, group.uncoupled()).coefficients)
+    Returns
+    -------
+    ndarray, shape (units, units)
+        Their weights on the log-odds, with the inputs to a unit in its row.
+    """
+    inputs = pair_matrix(chosen, regression.spins.n_units, directed)
+    if not inputs.any():
+        return np.zeros(inputs.shape)
 
-    weights = regression.map(refit, "Refitting the edges").coefficients[
-        :, regression.drive.layout.inputs
-    ]
+    def refit(batch: TargetUnits) -> _Refitted:
+        fitted = batch.fit(batch.penalty(inputs[batch.units].T), batch.without_inputs())
+        return _Refitted(fitted.coefficients[batch.layout.inputs])
+
+    weights = regression.map(refit, "Refitting the chosen pairs").weights
     return weights if directed else (weights + weights.T) / 2
 
 
-def fit_model_and_baseline(group: TargetUnits, weights: Floats) -> ModelAndBaseline:
+def fit_model_and_baseline(batch: TargetUnits, weights: Floats) -> ModelAndBaseline:
     """Fit fields, drive and update rates twice: around the fixed `weights`, and with none."""
-    uncoupled = group.uncoupled()
-    if not weights[group.units].any():
+    uncoupled = batch.fit_fields(batch.without_inputs())
+    if not weights[batch.units].any():
         return ModelAndBaseline(uncoupled, uncoupled)
     start = uncoupled.copy()
-    start[group.layout.inputs] = weights[group.units].T
-    return ModelAndBaseline(group.fit_fields(start), uncoupled)
+    start[batch.layout.inputs] = weights[batch.units].T
+    return ModelAndBaseline(batch.fit_fields(start), uncoupled)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from spikeising.estimators.batches import Batch, PerUnit, map_batches
 from spikeising.estimators.problem import Design, Targets
 from spikeising.estimators.solver import Penalty, Solution
 from spikeising.inference.drive.bursts import Bursts
+from spikeising.inference.drive.term import DriveTerm
 from spikeising.inference.drive.terms import Drive
+from spikeising.model.ising import LOG_ODDS_PER_COUPLING
 from spikeising.recording.spins import Spins
 from spikeising.recording.transitions import count_flips, outcomes
 from spikeising.support.arrays import Bools, Floats, Ints
@@ -23,6 +25,9 @@ TOLERANCE = 0.03
 COUPLING_RIDGE = 1 / 2.0**2
 """A prior of sd 2 on the log-odds keeps a coupling finite when two units never meet."""
 
+ROUGHLY = 0.5
+"""The tolerance of a fit that is only a start, or whose coefficients are never tested."""
+
 _FIELD_TOLERANCE = 0.1
 _DRIVE_RIDGE = 1.0
 _INTERCEPT_RIDGE = 0.01
@@ -33,7 +38,8 @@ _WORKING_MEMORY = 8e9
 class Regression:
     """The transitions that start in the bins `rows`, as the solver takes them.
 
-    `uncoupled` keeps the coefficients of the units without couplings, once they are known.
+    Once they are known, `uncoupled` keeps the coefficients of the units without couplings, and
+    `common` the coupling that all inputs of each unit share and that is put down to drive.
     """
 
     spins: Spins
@@ -42,6 +48,7 @@ class Regression:
     transitions: str
     threads: int | None
     uncoupled: Floats | None = None
+    common: Floats | None = None
 
     @cached_property
     def activity(self) -> Any:
@@ -49,11 +56,18 @@ class Regression:
         return self.spins.activity[self.rows].astype(np.float32).tocsc()
 
     @cached_property
+    def mean_activity(self) -> Floats:
+        """Each unit's share of active starting bins."""
+        return np.diff(self.activity.indptr) / len(self.rows)
+
+    @cached_property
     def design(self) -> Design:
+        """The starting states and the shared covariates."""
         return Design.of(self.activity, self.drive.shared(self.rows))
 
     @cached_property
     def n_flips(self) -> Ints:
+        """The number of units that flip in each transition."""
         return count_flips(self.spins, self.rows)
 
     def on_all(self, rows: Ints) -> "Regression":
@@ -75,13 +89,6 @@ class Regression:
         )
 
 
-class CommonCoupling(NamedTuple):
-    """What is known of the coupling that all inputs of a unit have in common, which is drive."""
-
-    value: Floats
-    variance: Floats
-
-
 class TargetUnits(Batch):
     """A batch of the units whose next spins a regression predicts.
 
@@ -98,26 +105,28 @@ class TargetUnits(Batch):
         self.hidden_updates = regression.transitions != "flips-only"
         update_rate = None if self.hidden_updates else 1.0
         super().__init__(regression.design, regression.activity, targets, update_rate)
-        # Without drive these are empty, and whatever is done to them does nothing.
-        self.common = drive.places(Bursts.name, "starting count")
-        self.same_bin = drive.places(Bursts.name, "predicted")
+        # Without a term for bursts these are empty, and whatever is done to them does nothing.
+        self.starting_count = drive.places(Bursts.name, "starting count")
+        self.predicted_count = drive.places(Bursts.name, "predicted count")
+        self._mean_inputs = (regression.mean_activity[:, None] * self.every_input).sum(axis=0)
 
     @property
     def every_input(self) -> Bools:
         """All inputs but the unit itself, (inputs, units)."""
         return np.arange(self.layout.n_inputs)[:, None] != self.units
 
-    def penalty(self, inputs: Bools | bool, common: CommonCoupling | None = None) -> Penalty:
-        """Return weak ridges, with the couplings from `inputs` free and the others held."""
+    def penalty(self, inputs: Bools | bool) -> Penalty:
+        """Return weak ridges, with the couplings from `inputs` free and the others held.
+
+        The weight of the number of active units is held too, once the regression knows it.
+        """
         layout = self.layout
         free, ridge = np.ones(self.start.shape, dtype=bool), np.full(self.start.shape, _DRIVE_RIDGE)
         free[layout.inputs], free[layout.log_rate] = inputs, self.hidden_updates
+        free[self.starting_count] = self.regression.common is None
         ridge[layout.inputs] = COUPLING_RIDGE
         ridge[[layout.intercept, layout.log_rate]] = _INTERCEPT_RIDGE
-        centre = self.start.copy()
-        if common is not None:
-            centre[self.common], ridge[self.common] = common.value, 1 / common.variance
-        return Penalty(free, ridge, centre)
+        return Penalty(free, ridge, self.start.copy())
 
     def fit(
         self, penalty: Penalty, start: Floats, screening: bool = False, tolerance: float = TOLERANCE
@@ -125,16 +134,37 @@ class TargetUnits(Batch):
         """Maximise the likelihood, or with `screening` minimise D-RISE."""
         return self.solve(penalty, start, screening, tolerance)
 
-    def fit_fields(self, start: Floats, same_bin: bool = True) -> Floats:
-        """Fit all but the couplings, which stay as in `start`. Nothing here is tested, so the
-        tolerance is wider."""
-        penalty, start = self.penalty(inputs=False), start.copy()
-        if not same_bin:
-            penalty.free[self.same_bin], start[self.same_bin] = False, 0
-        return self.fit(penalty, start, tolerance=_FIELD_TOLERANCE).coefficients
+    def fit_fields(self, start: Floats) -> Floats:
+        """Fit all but the couplings, which stay as in `start`."""
+        return self.fit(self.penalty(inputs=False), start, tolerance=_FIELD_TOLERANCE).coefficients
 
-    def uncoupled(self) -> Floats:
-        """The fit of the drive and fields alone."""
-        if self.regression.uncoupled is not None:
-            return self.regression.uncoupled[self.units].T.copy()
-        return self.fit_fields(self.start)
+    def fit_term(
+        self, term: DriveTerm | None, inputs: Bools | bool, start: Floats, tolerance: float
+    ) -> Floats:
+        """Fit the `inputs` with one drive term alone, or with constant fields."""
+        penalty = self.penalty(inputs)
+        penalty.free[self.layout.covariates] = False
+        if term is not None:
+            penalty.free[self.regression.drive.places(term.name)] = True
+            penalty.free[self.starting_count] = False
+        return self.fit(penalty, start, tolerance=tolerance).coefficients
+
+    def without_inputs(self) -> Floats:
+        """Return the best start that is known for a fit with few inputs or none."""
+        known, common = self.regression.uncoupled, self.regression.common
+        start = self.start.copy() if known is None else known[self.units].T.copy()
+        if common is not None:
+            start[self.starting_count] = common[self.units] * LOG_ODDS_PER_COUPLING
+        return start
+
+    def with_common(self, coefficients: Floats, common: Floats) -> Floats:
+        """Return the same model, with the coupling `common` on the number of active units.
+
+        That number is the sum of the inputs, so the difference goes to them.
+        """
+        moved = coefficients.copy()
+        moved[self.starting_count] = common * LOG_ODDS_PER_COUPLING
+        difference = (coefficients - moved)[self.starting_count].sum(axis=0)
+        moved[self.layout.inputs] += difference * self.every_input
+        moved[self.layout.intercept] -= difference * self._mean_inputs
+        return moved

@@ -67,7 +67,8 @@ class PairTable:
             raise InputError(f"--layer is {name!r}. Choose from {', '.join(self.layers)}.")
         if name not in self.table or self.table[name].isna().all():
             raise InputError(
-                f"This result was saved before spikeising found {name} pairs. Fit it again."
+                f"This result has no test for {name} pairs: it was saved by spikeising 0.1, or "
+                "fitted without the drive terms. Fit it again with the default settings."
             )
         return self.layers[name]
 

@@ -7,12 +7,18 @@ import numpy as np
 import pandas as pd
 
 from spikeising.inference.analysis import Analysis
-from spikeising.inference.layers.evidence import pair_values
+from spikeising.inference.layers.evidence import PairLayer, pair_values
 from spikeising.inference.layers.selection import STATUSES
+from spikeising.output.distance import falloff
 from spikeising.output.pairs import EDGE, Layer, PairTable, pair_rows, unit_rows
-from spikeising.support.arrays import Floats
+from spikeising.support.arrays import Bools, Floats
 
-LAYERS = {EDGE: Layer(weight="refitted")}
+FUNCTIONAL, SYNCHRONOUS = "functional", "synchronous"
+LAYERS = {
+    FUNCTIONAL: Layer(weight="functional_coupling"),
+    SYNCHRONOUS: Layer(weight="synchrony"),
+    EDGE: Layer(weight="refitted"),
+}
 
 
 def pair_table(analysis: Analysis) -> PairTable:
@@ -22,24 +28,39 @@ def pair_table(analysis: Analysis) -> PairTable:
 
 def pairs(analysis: Analysis) -> pd.DataFrame:
     """One row for each pair of fitted units; if directed, for each direction from a to b."""
-    evidence, selection = analysis.network.evidence, analysis.network.selection
-    a, b = analysis.pair_units
+    network, (a, b) = analysis.network, analysis.pair_units
+    evidence, selection = network.evidence, network.selection
+    term_names = np.array([*(term.name for term in analysis.terms or ()), ""], dtype=object)
+    explained_by = np.full(len(a), -1) if analysis.explained_by is None else analysis.explained_by
+    shared = {} if analysis.same_electrode is None else {"same_electrode": analysis.same_electrode}
     return pair_rows(
         analysis.binned.units,
         {"unit_a": analysis.fitted[a], "unit_b": analysis.fitted[b]},
         {
             "coupling": evidence.coupling,
             "unshrunk": evidence.unshrunk,
-            "ci_low": evidence.unshrunk - evidence.half_interval,
-            "ci_high": evidence.unshrunk + evidence.half_interval,
+            "ci_low": evidence.low,
+            "ci_high": evidence.high,
             "p": evidence.p,
             "q": evidence.q,
             "edge": selection.edges,
             "status": np.array(STATUSES, dtype=object)[selection.status],
-            "same_bin": analysis.same_bin,
+            "same_bin": network.same_bin,
             "refitted": pair_values(analysis.model.directed, analysis.settings.directed),
+            **_layer_columns(network.functional, FUNCTIONAL, "functional"),
+            "explained_by": term_names[explained_by],
+            **_layer_columns(network.synchronous, SYNCHRONOUS, "synchrony"),
+            **shared,
         },
     )
+
+
+def _layer_columns(layer: PairLayer | None, name: str, prefix: str) -> dict[str, Any]:
+    """They are empty for a layer that was not tested."""
+    names = name, LAYERS[name].weight, f"{prefix}_low", f"{prefix}_high", f"{prefix}_q"
+    if layer is None:
+        return dict.fromkeys(names, np.nan)
+    return dict(zip(names, (layer.found, layer.value, layer.low, layer.high, layer.q), strict=True))
 
 
 def edges(analysis: Analysis) -> pd.DataFrame:
@@ -56,7 +77,12 @@ def units(analysis: Analysis) -> pd.DataFrame:
         return pd.Series(values, index=analysis.fitted)
 
     model = analysis.model
-    columns = {"field": of_fitted(model.fields), "update_rate": of_fitted(model.update_rates)}
+    columns: dict[str, Any] = {
+        "field": of_fitted(model.fields),
+        "update_rate": of_fitted(model.update_rates),
+    }
+    intervals = binned.refractoriness
+    columns["refractory_violations"] = np.nan if intervals is None else intervals.violations
     return unit_rows(binned.units, binned.n_spikes, len(bins) * bins.seconds, columns)
 
 
@@ -75,6 +101,7 @@ def summary(analysis: Analysis) -> dict[str, Any]:
         "n_single_flips": analysis.n_single_flips,
         "n_trials": len(binned.spans.conditions),
         "n_pairs": len(network.evidence.p),
+        **_layer_figures(analysis),
         "n_edges": analysis.n_edges,
         **{f"n_{status}": int(network.selection.having(status).sum()) for status in STATUSES[2:]},
         "n_edges_without_drive": analysis.edges_without_drive,
@@ -101,6 +128,8 @@ def summary(analysis: Analysis) -> dict[str, Any]:
         "spikes_lost_to_binning": float(
             1 - spins.activity.nnz / binned.n_spikes[analysis.fitted].sum()
         ),
+        "seconds_off_grid": binned.seconds_off_grid,
+        "n_artefacts": binned.n_artefacts,
         "duplicates_tested": binned.data.duplicates is not None,
         "not_converged": [analysis.names[unit] for unit in np.flatnonzero(~network.converged)],
         "covariates": list(binned.covariates),
@@ -108,6 +137,39 @@ def summary(analysis: Analysis) -> dict[str, Any]:
         "settings": asdict(analysis.settings),
     }
     return {name: None if value != value else value for name, value in figures.items()}
+
+
+def _layer_figures(analysis: Analysis) -> dict[str, Any]:
+    """The figures of the functional and synchronous pairs and of the drive terms, where known."""
+    network, held_out, terms = analysis.network, analysis.held_out, analysis.terms or ()
+    functional, synchronous = network.functional, network.synchronous
+    checked, explained_by = functional and held_out.functional, analysis.explained_by
+    on_one, in_halves = analysis.same_electrode, held_out.synchronous
+
+    def count(found: Any, among: Bools | bool | None = True) -> int | None:
+        return None if found is None or among is None else int((found & among).sum())
+
+    return {
+        "n_functional": count(functional and functional.found),
+        "n_functional_same_electrode": count(functional and functional.found, on_one),
+        "n_explained_by": {
+            term.name: count(explained_by == place)
+            for place, term in enumerate(terms)
+            if explained_by is not None
+        },
+        "functional_gain_bits_per_spike": checked and checked.gain,
+        "functional_gain_standard_error": checked and checked.gain_error,
+        "functional_halves_correlation": checked and correlation(*checked.estimates),
+        "n_functional_in_both_halves": checked and count(checked.found.all(axis=0)),
+        "functional_falloff": falloff(pairs(analysis), LAYERS[FUNCTIONAL].weight),
+        "n_synchronous": count(synchronous and synchronous.found),
+        "n_synchronous_same_electrode": count(synchronous and synchronous.found, on_one),
+        "n_synchronous_in_both_halves": synchronous
+        and count(None if in_halves is None else in_halves.all(axis=0)),
+        "population_synchrony": None if network.in_step is None else float(network.in_step.mean()),
+        "drive_gain": {term.name: held_out.drive_gains.get(term.name, 0.0) for term in terms},
+        "rhythms_hz": [round(hertz, 1) for term in terms for hertz in term.hertz],
+    }
 
 
 def unit_arrays(analysis: Analysis) -> dict[str, np.ndarray]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from spikeising.estimators.losses import DYNAMIC
-from spikeising.inference.analysis import STANDARD_ERRORS_OF_GAIN, Analysis
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.checks.heldout import STANDARD_ERRORS_OF_GAIN
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
 from spikeising.output.tables import summary
 from spikeising.support.phrases import counted
@@ -24,7 +25,7 @@ def finding(analysis: Analysis) -> str:
     kind = "directed edge" if analysis.settings.directed else "edge"
     return (
         f"{counted(analysis.n_edges, kind)} among {analysis.model.n_units:,} units "
-        f"({counted(len(analysis.same_bin), 'pair')})."
+        f"({counted(analysis.n_pairs, 'pair')})."
     )
 
 

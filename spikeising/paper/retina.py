@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from spikeising.estimators.constant_fields import fit_equilibrium, fit_samples
 from spikeising.inference.checks.scores import Comparison
-from spikeising.inference.checks.single_flips import check_single_flips
+from spikeising.inference.checks.single_flips import check_as_published
 from spikeising.inference.layers.evidence import pair_values
 from spikeising.io import read_recording
 from spikeising.model.ising import Model
@@ -62,7 +62,7 @@ class Analyses:
         )
         alignment = (before * symmetric.local_fields(before))[np.arange(len(rows)), updated]
         rng = np.random.default_rng(self.published.settings.seed)
-        return check_single_flips(data.spins, rows, expit(np.outer([-2, 0], alignment)), rng)
+        return check_as_published(data.spins, rows, expit(np.outer([-2, 0], alignment)), rng)
 
     @property
     def comparison(self) -> pd.DataFrame:

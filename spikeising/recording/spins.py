@@ -82,8 +82,17 @@ class Bins:
 
     def locate(self, ticks: Ints) -> Ints:
         """The bin of each tick that has one. A tick on an edge belongs to the later bin."""
+        index, inside = self._search(ticks)
+        return index[inside]
+
+    def within(self, ticks: Ints) -> Ints:
+        """Those of `ticks` that lie in a bin."""
+        _, inside = self._search(ticks)
+        return ticks if inside.all() else ticks[inside]
+
+    def _search(self, ticks: Ints) -> tuple[Ints, np.ndarray]:
         index = np.searchsorted(self.starts, ticks, side="right") - 1
-        return index[(index >= 0) & (ticks < self.starts[index] + self.width)]
+        return index, (index >= 0) & (ticks < self.starts[index] + self.width)
 
 
 @dataclass(frozen=True)

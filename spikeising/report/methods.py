@@ -150,7 +150,7 @@ def _duplicates(analysis: Analysis) -> str:
 
 
 def _refit(analysis: Analysis) -> str:
-    found = f"This left {counted(analysis.n_edges, 'edge')} of {len(analysis.same_bin):,} possible"
+    found = f"This left {counted(analysis.n_edges, 'edge')} of {analysis.n_pairs:,} possible"
     if analysis.n_edges == 0:
         return f"{found}."
     return f"{found}, refitted by likelihood with a weak ridge and no L1 penalty."

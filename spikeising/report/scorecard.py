@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spikeising.inference.analysis import STANDARD_ERRORS_OF_GAIN, Analysis
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.checks.heldout import STANDARD_ERRORS_OF_GAIN
 from spikeising.inference.checks.scores import Comparison
 from spikeising.output import wording
 from spikeising.support.phrases import counted

@@ -9,7 +9,7 @@ import neo
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spikeising.inference.analysis import Binned, bin_recording
+from spikeising.inference.binning import Binned, bin_recording
 from spikeising.inference.settings import MODEL_OPTIONS, Settings
 from spikeising.io import read_recording
 from spikeising.io.options import ReadOptions

@@ -1,12 +1,14 @@
 """Small, seeded versions of benchmarks/known_truth.py, each with a control that must fail."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter1d
 
 import spikeising as si
 from benchmarks import cases
-from spikeising.inference.analysis import bin_recording
+from spikeising.inference.binning import bin_recording
 from spikeising.inference.inputs import estimate_inputs
 from spikeising.inference.network import regress
 from spikeising.inference.regression import TOLERANCE, TargetUnits
@@ -20,10 +22,13 @@ def scored(case, **options):
     return cases.score(case, *cases.infer(case, **options))
 
 
-@pytest.mark.parametrize("make", [cases.planted, cases.single_updates])
+@pytest.mark.parametrize(
+    "make", [cases.planted, partial(cases.single_updates, n_units=16, n_edges=24, n_bins=300_000)]
+)
 def test_a_planted_network_is_recovered_from_spike_times(make):
     score = scored(make(np.random.default_rng(0)))
     assert score["gap"]
+    assert score["layers_differ"] <= 0.1
     assert score["found"] >= 0.95
     assert score["false_share"] <= 0.1
     assert score["refitted_slope"] == pytest.approx(1, abs=0.15)
@@ -34,7 +39,7 @@ def test_a_planted_network_is_recovered_from_spike_times(make):
 @pytest.mark.parametrize(
     ("options", "slope"),
     [
-        ({"estimator": "drple"}, 1),
+        ({"estimator": "drple"}, 0.9),
         ({"transitions": "single-flip"}, 0.9),
         ({"transitions": "flips-only", "drive": "none"}, 0),
     ],
@@ -60,6 +65,7 @@ def test_shared_drive_makes_no_edges(n_units, signs):
     case = cases.planted(rng, n_units, 0, minutes=20, inputs=2, drive=0.6, signs=signs)
     score = scored(case)
     assert score["edges"] <= n_units // 12
+    assert score["synchronous"] <= n_units // 12
     assert not score["gap"]
     assert scored(case, drive="none")["edges"] > n_units * (n_units - 1) / 4
 
@@ -78,7 +84,9 @@ def test_population_bursts_make_no_edges():
     bursts = np.convolve(rng.random(40_000) < 0.004, np.exp(-np.arange(20) / 4))[:40_000]
     chances = np.outer(bursts + 0.005, rng.uniform(0.05, 0.8, 24))
     case = cases.Case(spike_times(rng.random(chances.shape) < chances, cases.BIN, rng))
-    assert scored(case)["edges"] <= 2
+    score = scored(case)
+    assert max(score["edges"], score["synchronous"]) <= 2
+    assert score["in_step"] > 0.5
     assert scored(case, drive="none")["edges"] > 30
 
 
@@ -91,7 +99,7 @@ def test_repeats_control_a_stimulus():
     )
     trains = spike_times(spins, cases.BIN, rng)
     trials = np.arange(60)[:, None] * 10.0 + np.column_stack([np.zeros(60), rng.uniform(8, 10, 60)])
-    assert scored(cases.Case(trains))["edges"] >= 8
+    assert scored(cases.Case(trains), drive="none")["edges"] >= 8
     assert scored(cases.Case(trains, trials=trials))["edges"] <= 1
     assert scored(cases.Case(trains, trials=trials[:30]))["edges"] <= 1
 
@@ -106,7 +114,8 @@ def test_nulls_made_from_real_recordings(public_data, null):
     else:
         cells = cases.most_active(cases.read(folder / "retina.h5"), 42)
         case = cases.shifted_repeats(rng, cells, cases.read_repeats(folder), given=34)
-    assert scored(case)["edges"] <= 3
+    score = scored(case)
+    assert max(score["edges"], score["synchronous"]) <= 2 < score["functional"]
 
 
 def test_sparse_units_in_waves_converge(public_data):

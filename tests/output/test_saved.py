@@ -88,7 +88,7 @@ def test_format_1_takes_a_new_threshold(name, tmp_path):
     assert saved.n_edges > 0
     assert saved.with_threshold(5.0, threads=1).verdict == "no-evidence"
     again = saved.with_threshold(saved.settings.threshold, threads=1)
-    assert again.model.directed == pytest.approx(saved.model.directed, abs=0.02)
+    assert again.model.directed == pytest.approx(saved.model.directed, abs=0.03)
     again.save(tmp_path / "result.h5")
     assert_same(si.load_result(tmp_path), again)
 

@@ -27,5 +27,11 @@ def result(fit_sample):
         attributes={"<u>region": ("<u>CA1",) * 21},
     )
     source = replace(binned.source, name="</title><s>.h5", notes=("<s>A note on --units.",))
-    binned = replace(binned, units=units, source=source, n_spikes=np.append(binned.n_spikes, 0))
+    binned = replace(
+        binned,
+        units=units,
+        source=source,
+        n_spikes=np.append(binned.n_spikes, 0),
+        refractoriness=None,
+    )
     return replace(fitted, binned=binned)

@@ -112,4 +112,4 @@ def test_a_cluster_gives_the_numbers_of_local_processes(sample, tmp_path, dask_s
         )
     pd.testing.assert_frame_equal(local, remote, check_exact=True)
     assert local["sign_agreement"][1] == 1
-    assert local["edge_overlap"][1] > 0.5
+    assert local["coupling_correlation"][1] > 0.8

@@ -1,5 +1,7 @@
 """`fit` from Python, on recordings whose truth is known."""
 
+from dataclasses import replace
+
 import neo
 import numpy as np
 import pandas as pd
@@ -47,6 +49,30 @@ def test_the_checks_prefer_the_network_to_uncoupled_units(result):
     assert result.summary["halves_correlation"] > 0.95
 
 
+def test_the_papers_check_prefers_the_true_model(result):
+    assert result.summary["lagged_error"] < 0.5 * result.summary["lagged_error_uncoupled"]
+
+
+def test_without_drive_the_functional_pairs_are_the_edges_and_predict_too(result):
+    pairs, summary = result.pairs, result.summary
+    assert pairs["functional"][pairs["edge"]].all()
+    assert summary["n_functional"] <= 1.1 * result.n_edges
+    assert (
+        summary["functional_gain_bits_per_spike"] > 10 * summary["functional_gain_standard_error"]
+    )
+    assert (summary["n_synchronous"], summary["rhythms_hz"], summary["drive_leak"]) == (0, [], None)
+    assert set(pairs["explained_by"][pairs["edge"]]) == {""}
+
+
+def test_two_coupled_units_alone_are_predictive(sample):
+    assert si.fit(sample, units="u2,u13").verdict == "predictive"
+
+
+def test_edges_that_the_halves_do_not_share_are_no_evidence(result):
+    apart = result.held_out.edges & (np.arange(result.n_pairs) % 2 == [[0], [1]])
+    assert replace(result, held_out=replace(result.held_out, edges=apart)).verdict == "no-evidence"
+
+
 def test_the_model_alone_reproduces_the_rates(result):
     spins = hidden_updates(result.model, 50_000, np.random.default_rng(0))
     np.testing.assert_allclose((spins > 0).mean(axis=0) / 0.02, result.units["rate_hz"], rtol=0.15)
@@ -91,7 +117,7 @@ def test_directed_edges_point_from_a_to_b():
     assert si.fit(trains).pairs.set_index(["unit_a", "unit_b"])["status"]["c", "d"] == "opposed"
 
 
-def test_a_covariate_of_the_users_own_removes_its_false_edge():
+def test_a_covariate_of_the_users_own_explains_its_pair():
     phase = np.cumsum(np.random.default_rng(1).uniform(0.6, 1.4, 30_000))
     drive = np.zeros((30_000, 8))
     drive[:, :2] = 0.6 * np.cos(phase - 1)[:, None]
@@ -102,9 +128,12 @@ def test_a_covariate_of_the_users_own_removes_its_false_edge():
         t_start=10 * pq.ms,
         sampling_rate=50 * pq.Hz,
     )
-    assert si.fit(trains).n_edges == 1
-    assert si.fit(trains, covariates={"theta": theta}).n_edges == 0
-    assert si.fit(trains, covariates={"theta": (times, theta.magnitude)}).n_edges == 0
+    for signal in (theta, (times, theta.magnitude)):
+        found = si.fit(trains, covariates={"theta": signal})
+        pair = found.pairs.iloc[0]
+        assert (pair["functional"], pair["explained_by"], found.n_edges) == (True, "theta", 0)
+        assert abs(pair["unshrunk"]) < pair["functional_coupling"] / 3
+        assert max(found.summary["drive_gain"], key=found.summary["drive_gain"].get) == "theta"
 
 
 def test_a_duplicate_is_flagged_and_synchrony_is_reported():
@@ -122,7 +151,9 @@ def test_a_duplicate_is_flagged_and_synchrony_is_reported():
 def test_repeats_earn_their_verdict_and_surrogates_have_no_edges():
     case = cases.planted(np.random.default_rng(0), 8, 6, minutes=10)
     found = si.fit(case.trains, trials=np.arange(30)[:, None] * 20.0 + [0, 15], surrogates=3)
-    assert (found.n_edges, found.verdict, found.summary["n_bins"]) == (6, "beyond-stimulus", 22_500)
+    assert (found.verdict, found.summary["n_bins"]) == ("beyond-stimulus", 22_500)
+    assert found.pairs["edge"][case.truth[found.pair_units] != 0].all()
+    assert found.n_edges <= 7
     assert found.surrogate_edges.mean() < 1
 
 

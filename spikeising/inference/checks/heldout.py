@@ -6,31 +6,29 @@ from typing import NamedTuple
 import numpy as np
 
 from spikeising.inference.checks.scores import Comparison, between_units
+from spikeising.inference.data import Data
 from spikeising.inference.drive.stimulus import trials_by_condition
-from spikeising.inference.network import Data, Network, infer_network
-from spikeising.inference.refit import fit_model_and_baseline, refit_edges
-from spikeising.inference.regression import TargetUnits
+from spikeising.inference.network import Network, infer_network
+from spikeising.inference.refit import fit_model_and_baseline, refit_pairs
+from spikeising.inference.regression import ROUGHLY, Regression, TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.recording.moments import correlations, from_means
 from spikeising.support.arrays import Bools, Floats, Ints
 
 BLOCKS_PER_HALF = 20
+STANDARD_ERRORS_OF_GAIN = 2
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    """What the halves' networks do on time that nothing in them has seen.
+class Gain:
+    """How much better one model predicts held-out time than another.
 
-    `block_gains` is the log-likelihood over the uncoupled model's, in bits, and `block_spikes` the
-    number of active bins, for consecutive blocks. `lagged` holds the correlations across one bin,
-    from the unit of the row to that of the column. `estimates` and `edges` are (2 halves, pairs).
+    `block_gains` is the difference of their log-likelihoods in bits, and `block_spikes` the number
+    of active bins, for consecutive blocks of time.
     """
 
     block_gains: Floats
     block_spikes: Floats
-    lagged: Comparison
-    estimates: Floats
-    edges: Bools
 
     @property
     def gain(self) -> float:
@@ -43,14 +41,70 @@ class HeldOut:
         scatter = np.std(self.block_gains - self.gain * self.block_spikes, ddof=1)
         return float(scatter * np.sqrt(len(self.block_gains)) / self.block_spikes.sum())
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether the gain is above zero by `STANDARD_ERRORS_OF_GAIN`."""
+        return self.gain > STANDARD_ERRORS_OF_GAIN * self.gain_error
+
+
+@dataclass(frozen=True)
+class FunctionalHeldOut(Gain):
+    """The gain of the halves' functional pairs over independent units.
+
+    `estimates` and `found` are each half's couplings and functional pairs: (2 halves, pairs).
+    """
+
+    estimates: Floats
+    found: Bools
+
+
+@dataclass(frozen=True)
+class HeldOut(Gain):
+    """What the halves' networks do on time that nothing in them has seen.
+
+    The gain is that of the edges, over uncoupled units with the same drive terms.
+
+    Attributes
+    ----------
+    lagged
+        The correlations across one bin, from the unit of the row to that of the column.
+    estimates, edges
+        Each half's couplings and edges: (2 halves, pairs).
+    functional
+        The same check of the functional pairs.
+    synchronous
+        Each half's synchronous pairs: (2 halves, pairs).
+    drive_gains
+        By name, the gain of each drive term alone over constant fields, in bits per spike.
+
+    The last three are None or empty where they were not measured.
+    """
+
+    lagged: Comparison
+    estimates: Floats
+    edges: Bools
+    functional: FunctionalHeldOut | None
+    synchronous: Bools | None
+    drive_gains: dict[str, float]
+
 
 class _Predictions(NamedTuple):
-    """Per unit. The last two have the coupled model first and the uncoupled second."""
+    """Per unit. `together` and `totals` have the coupled model first and the uncoupled second."""
 
     block_gains: Floats
     block_spikes: Floats
     together: Floats
     totals: Floats
+    term_gains: Floats
+
+
+class _Half(NamedTuple):
+    """A half's network, and how its edges, functional pairs and drive terms predict the other."""
+
+    network: Network
+    edges: _Predictions
+    functional: _Predictions
+    term_gains: dict[str, float]
 
 
 def halves(data: Data) -> tuple[Ints, Ints]:
@@ -65,44 +119,81 @@ def halves(data: Data) -> tuple[Ints, Ints]:
 
 
 def check_held_out(data: Data, settings: Settings, threads: int | None) -> HeldOut:
-    """Run the whole analysis on each half, edge selection included, and score it on the other."""
+    """Run the whole analysis on each half, selection included, and score it on the other."""
     first, second = halves(data)
-    late, on_first = _train_and_test(replace(data, rows=second), first, settings, threads)
-    early, on_second = _train_and_test(replace(data, rows=first), second, settings, threads)
+    late = _train_and_test(replace(data, rows=second), first, settings, threads)
+    early = _train_and_test(replace(data, rows=first), second, settings, threads)
+    networks = early.network, late.network
 
     rows = np.concatenate([first, second])
     before, after = data.spins.activity[rows], data.spins.activity[rows + 1]
-    together = (on_first.together + on_second.together) / len(rows)
-    means = (on_first.totals + on_second.totals) / len(rows)
+    together = (late.edges.together + early.edges.together) / len(rows)
+    means = (late.edges.totals + early.edges.totals) / len(rows)
     predicted = [from_means(together[:, k].T, before.mean(axis=0), means[:, k]) for k in (0, 1)]
+    functional = [network.functional for network in networks if network.functional]
+    synchronous = [network.synchronous.found for network in networks if network.synchronous]
     return HeldOut(
-        np.append(on_first.block_gains.sum(axis=0), on_second.block_gains.sum(axis=0)),
-        np.append(on_first.block_spikes.sum(axis=0), on_second.block_spikes.sum(axis=0)),
-        Comparison(*map(between_units, [correlations(before, after), *predicted])),
-        np.array([early.evidence.coupling, late.evidence.coupling]),
-        np.array([early.selection.edges, late.selection.edges]),
+        *_blocks(late.edges, early.edges),
+        lagged=Comparison(*map(between_units, [correlations(before, after), *predicted])),
+        estimates=np.array([network.evidence.coupling for network in networks]),
+        edges=np.array([network.selection.edges for network in networks]),
+        functional=FunctionalHeldOut(
+            *_blocks(late.functional, early.functional),
+            estimates=np.array([layer.value for layer in functional]),
+            found=np.array([layer.found for layer in functional]),
+        ),
+        synchronous=np.array(synchronous) if synchronous else None,
+        drive_gains={
+            # A rhythm may be found in one half only.
+            name: sum(half.term_gains.get(name, 0.0) for half in (early, late)) / after.nnz
+            for name in early.term_gains | late.term_gains
+        },
     )
 
 
-def _train_and_test(
-    training: Data, rows: Ints, settings: Settings, threads: int | None
-) -> tuple[Network, _Predictions]:
-    network, regression = infer_network(training, settings, threads)
-    weights = refit_edges(regression, network, settings.directed)
+def _blocks(on_first: _Predictions, on_second: _Predictions) -> tuple[Floats, Floats]:
+    """The gains and spikes of all units, in each block of both halves."""
+    return (
+        np.append(on_first.block_gains.sum(axis=0), on_second.block_gains.sum(axis=0)),
+        np.append(on_first.block_spikes.sum(axis=0), on_second.block_spikes.sum(axis=0)),
+    )
+
+
+def _train_and_test(training: Data, rows: Ints, settings: Settings, threads: int | None) -> _Half:
+    inferred = infer_network(training, settings, threads)
+    network, directed = inferred.network, settings.directed
+    assert network.functional is not None
+    edges = _predict(inferred.edges, network.selection.edges, directed, rows)
+    functional = _predict(inferred.functional, network.functional.found, directed, rows)
+    names = (term.name for term in inferred.edges.drive.terms)
+    term_gains = dict(zip(names, edges.term_gains.sum(axis=0).tolist(), strict=True))
+    return _Half(network, edges, functional, term_gains)
+
+
+def _predict(regression: Regression, chosen: Bools, directed: bool, rows: Ints) -> _Predictions:
+    weights = refit_pairs(regression, chosen, directed)
     # However the couplings were found, it is every transition that they have to predict.
-    seen, unseen = regression.on_all(training.rows), regression.on_all(rows)
+    seen, unseen = regression.on_all(regression.rows), regression.on_all(rows)
     blocks = np.arange(BLOCKS_PER_HALF) * len(rows) // BLOCKS_PER_HALF
 
-    def predict(group: TargetUnits) -> _Predictions:
-        test = TargetUnits(unseen, group.units)
-        chances = [test.flip_chances(model) for model in fit_model_and_baseline(group, weights)]
-        coupled, uncoupled = (np.abs(test.targets.stays - p) + 1e-9 for p in chances)
-        expected = [np.abs(test.before - p) for p in chances]
+    def predict(batch: TargetUnits) -> _Predictions:
+        test = TargetUnits(unseen, batch.units)
+
+        def bits(flip_chances: Floats) -> Floats:
+            likelihoods = np.abs(test.targets.stays - flip_chances) + np.float32(1e-9)
+            return np.add.reduceat(np.log2(likelihoods), blocks, dtype=float)
+
+        coupled, uncoupled = map(test.flip_chances, fit_model_and_baseline(batch, weights))
+        expected = [np.abs(test.before - chances) for chances in (coupled, uncoupled)]
+        constant = bits(test.flip_chances(batch.start))
+        alone = (batch.fit_term(term, False, batch.start, ROUGHLY) for term in seen.drive.terms)
+        term_gains = [(bits(test.flip_chances(fit)) - constant).sum(axis=0) for fit in alone]
         return _Predictions(
-            np.add.reduceat(np.log2(coupled / uncoupled), blocks, dtype=float),
+            bits(coupled) - bits(uncoupled),
             np.add.reduceat(test.after, blocks, dtype=float),
             np.array([unseen.activity.T @ activity for activity in expected], dtype=float),
             np.array([activity.sum(axis=0, dtype=float) for activity in expected]),
+            np.reshape(term_gains, (-1, len(batch.units))),
         )
 
-    return network, seen.map(predict, "Predicting the other half")
+    return seen.map(predict, "Predicting the other half")

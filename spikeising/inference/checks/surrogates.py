@@ -1,4 +1,8 @@
-"""An independent count of false edges, from copies of the recording that have no couplings."""
+"""The edges that chance alone gives, counted in shuffled copies of the recording.
+
+Shuffling removes shared drive along with the couplings, except for a repeated stimulus. So the
+copies say nothing of edges that drive might have made.
+"""
 
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -6,8 +10,9 @@ from functools import partial
 
 import numpy as np
 
+from spikeising.inference.data import Data
 from spikeising.inference.drive.stimulus import condition_of
-from spikeising.inference.network import Data, infer_network
+from spikeising.inference.network import infer_network
 from spikeising.inference.settings import Settings
 from spikeising.recording.spins import Spins, from_active_bins
 from spikeising.support.arrays import Ints
@@ -58,5 +63,5 @@ def surrogate_edges(
 
 def _count_edges(data: Data, settings: Settings, threads: int | None, number: int) -> int:
     copy = shuffled(data.spins, np.random.default_rng([settings.seed, number]))
-    network, _ = infer_network(replace(data, spins=copy, duplicates=None), settings, threads)
-    return int(network.selection.edges.sum())
+    shuffled_data = replace(data, spins=copy, duplicates=None, spikes=None)
+    return int(infer_network(shuffled_data, settings, threads).network.selection.edges.sum())

@@ -6,28 +6,31 @@ from scipy import sparse
 from spikeising.estimators.columns import fill_from_tables
 from spikeising.inference.drive.term import DriveTerm
 from spikeising.recording.spins import Spins
-from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
+
+LEAST_POPULATION = 6
+"""Among fewer units, a burst of the population cannot be told from the synchrony of some pairs."""
 
 _SHAPES = ("count", "bend", "second bend")
 
 
 class Bursts(DriveTerm):
-    """How many other units are active, in the starting and in the predicted bin.
+    """Functions of the number of other units that are active.
 
-    `twins` marks units that are the same cell, which do not count among each other's other units.
+    It enters for the starting and for the predicted bin, as itself and as two bends.
+
+    `selves`, (units, units), marks the units that do not count among each unit's other units: the
+    unit itself, and any that is the same cell.
     """
 
     name = "bursts"
     description = "population bursts"
-    own_columns = tuple(
-        f"{bin_} {shape}" for bin_ in ("starting", "predicted") for shape in _SHAPES
-    )
+    concurrent_columns = tuple(f"predicted {shape}" for shape in _SHAPES)
+    own_columns = (*(f"starting {shape}" for shape in _SHAPES), *concurrent_columns)
 
-    def __init__(self, spins: Spins, training: Ints, twins: Bools | None) -> None:
-        self._spins, self._training = spins, training
-        selves = np.eye(spins.n_units, dtype=bool)
-        self._selves = sparse.csc_array(selves if twins is None else selves | twins, dtype=np.int16)
+    def __init__(self, spins: Spins, training: Ints, selves: sparse.csc_array) -> None:
+        self._spins, self._training, self._selves = spins, training, selves
         self._n_active = np.diff(spins.activity.indptr).astype(np.int16)[:, None]
 
     def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
@@ -44,8 +47,8 @@ def burst_shapes(others: Ints, training: Ints) -> Floats:
     """For each unit, a table of k, sqrt(k) and log(1 + k): (units, largest k + 1, 3).
 
     `others` is k, (bins, units). Over the bins `training`, each shape is made orthogonal to those
-    before it. The first is then k itself, centred, and its coefficient is a coupling common to all
-    inputs. The other two are only the bend, and vanish where k takes too few values to have one.
+    before it. The first is then k itself, centred.
+    The other two are only the bend, and vanish where k takes too few values to have one.
     """
     k = np.arange(others.max() + 1.0)
     tables = []

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spikeising.inference.data import Covariate
 from spikeising.inference.drive.term import DriveTerm
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.recording.spins import Bins
@@ -15,12 +16,13 @@ _SLACK_SAMPLES = 2
 
 
 class UserCovariate(DriveTerm):
-    """A signal that the user measured, with `values` of shape (bins, columns)."""
+    """A signal that the user measured."""
 
     measured = True
 
-    def __init__(self, name: str, values: Floats, training: Ints) -> None:
-        self.name = self.description = name
+    def __init__(self, covariate: Covariate, training: Ints, name_is_taken: bool = False) -> None:
+        self.name = self.description = covariate.name + " (covariate)" * name_is_taken
+        values = covariate.values
         self.shared_columns = tuple(str(column) for column in range(values.shape[1]))
         self._values = values - values[training].mean(axis=0)
         spread = self._values[training].std(axis=0)
@@ -31,10 +33,12 @@ class UserCovariate(DriveTerm):
         return self._values[rows + 1]
 
 
-def sample_covariates(signals: Mapping[str, tuple[ArrayLike, ArrayLike]], bins: Bins) -> Floats:
+def sample_covariates(
+    signals: Mapping[str, tuple[ArrayLike, ArrayLike]], bins: Bins
+) -> tuple[Covariate, ...]:
     """Each signal, a pair of times in seconds and values, at the centres of the bins."""
     centres = bins.starts / TICKS_PER_SECOND + bins.seconds / 2
-    columns = []
+    sampled = []
     for name, signal in signals.items():
         times, values = (np.asarray(part, dtype=float) for part in signal)
         if times.ndim != 1 or len(times) < 2 or values.shape[:1] != times.shape or values.ndim > 2:
@@ -53,5 +57,6 @@ def sample_covariates(signals: Mapping[str, tuple[ArrayLike, ArrayLike]], bins: 
                 f"{centres[0]:g} to {centres[-1]:g} s. Give its times in seconds on the spikes' "
                 "clock, or narrow the fit with start and stop."
             )
-        columns += [np.interp(centres, times, part) for part in values.reshape(len(times), -1).T]
-    return np.column_stack(columns)
+        columns = [np.interp(centres, times, part) for part in values.reshape(len(times), -1).T]
+        sampled.append(Covariate(str(name), np.column_stack(columns)))
+    return tuple(sampled)

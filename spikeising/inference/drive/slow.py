@@ -20,10 +20,11 @@ _COMPONENT_SAMPLES = 20_000
 
 
 class SlowState(DriveTerm):
-    """The main patterns in the recent activity of all units."""
+    """The main patterns in the recent activity of all units, and each unit's own."""
 
     name = "slow state"
-    description = "slow population state"
+    description = "the slow state of the population and of each unit"
+    own_columns = tuple(f"own activity over {tau:g} bins" for tau in TIME_CONSTANTS)
 
     def __init__(self, spins: Spins, training: Ints) -> None:
         self._state = population_state(spins, training)
@@ -35,14 +36,6 @@ class SlowState(DriveTerm):
     def shared(self, rows: Ints) -> Floats:
         """Return the components."""
         return self._state[rows]
-
-
-class OwnHistory(DriveTerm):
-    """The unit's own recent activity."""
-
-    name = "own history"
-    description = "each unit's own history"
-    own_columns = tuple(f"over {tau:g} bins" for tau in TIME_CONSTANTS)
 
     def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
         """Write the unit's traces."""

@@ -1,8 +1,34 @@
 """What every drive term has: a name, a description, and columns for the regression."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from spikeising.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class FittedTerm:
+    """A drive term of a finished fit.
+
+    Attributes
+    ----------
+    name, description, measured
+        As in `DriveTerm`.
+    columns : tuple of str
+        The names of its covariates.
+    weights : ndarray, shape (units, columns)
+        Their weights on each unit's log-odds in the final model.
+    hertz : tuple of float
+        The frequencies of the rhythms that it follows, if any.
+    """
+
+    name: str
+    description: str
+    measured: bool
+    columns: tuple[str, ...]
+    weights: Floats
+    hertz: tuple[float, ...] = ()
 
 
 class DriveTerm:
@@ -21,6 +47,8 @@ class DriveTerm:
         Whether the experimenter supplied it, as opposed to its being learnt from the spikes.
     shared_columns, own_columns : tuple of str
         The names of its covariates: those that are the same for all units, and those that differ.
+    concurrent_columns : tuple of str
+        Those of its own columns that look at other units in the predicted bin.
     """
 
     name: str
@@ -28,6 +56,12 @@ class DriveTerm:
     measured: bool = False
     shared_columns: tuple[str, ...] = ()
     own_columns: tuple[str, ...] = ()
+    concurrent_columns: tuple[str, ...] = ()
+
+    def fitted(self, weights: Floats) -> FittedTerm:
+        """Return this term with the `weights`, (units, columns), that a fit gave it."""
+        columns = self.shared_columns + self.own_columns
+        return FittedTerm(self.name, self.description, self.measured, columns, weights)
 
     def shared(self, rows: Ints) -> Floats:
         """Return the shared covariates, (rows, columns), of the transitions in `rows`."""

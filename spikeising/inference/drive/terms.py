@@ -3,24 +3,36 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from spikeising.estimators.layout import Layout
-from spikeising.inference.drive.bursts import Bursts
+from spikeising.inference.data import Data
+from spikeising.inference.drive.bursts import LEAST_POPULATION, Bursts
 from spikeising.inference.drive.covariates import UserCovariate
-from spikeising.inference.drive.slow import OwnHistory, SlowState
+from spikeising.inference.drive.rhythm import Rhythms
+from spikeising.inference.drive.rhythm_search import find_rhythms
+from spikeising.inference.drive.slow import SlowState
 from spikeising.inference.drive.stimulus import Stimulus
 from spikeising.inference.drive.term import DriveTerm
-from spikeising.recording.spins import Spins
-from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.arrays import Floats, Ints
 
 
-def learn_terms(
-    spins: Spins, training: Ints, covariates: Floats | None, twins: Bools | None
-) -> list[DriveTerm]:
-    """Return every term that applies to a recording, as learnt from the rows `training`."""
-    terms = [SlowState(spins, training), Bursts(spins, training, twins), OwnHistory()]
-    if covariates is not None:
-        terms.append(UserCovariate("covariates", covariates, training))
+def learn_terms(data: Data) -> list[DriveTerm]:
+    """Return every term that applies to `data`, as learnt from its rows alone."""
+    spins, training = data.spins, data.rows
+    same_cell = np.eye(spins.n_units, dtype=bool)
+    if data.duplicates is not None:
+        same_cell |= data.duplicates
+    selves = sparse.csc_array(same_cell, dtype=np.int16)
+    terms: list[DriveTerm] = [SlowState(spins, training)]
+    if spins.n_units >= LEAST_POPULATION:
+        terms.append(Bursts(spins, training, selves))
+    if data.spikes is not None and (
+        found := find_rhythms(data.spikes, spins.bins, training, data.grid)
+    ):
+        terms.append(Rhythms(found, data.spikes, spins.bins, training, selves))
+    taken = {SlowState.name, Bursts.name, Rhythms.name, Stimulus.name}
+    terms += [UserCovariate(each, training, each.name in taken) for each in data.covariates]
     if spins.bins.conditions:
         terms.append(Stimulus(spins.bins, np.union1d(training, training + 1)))
     return terms
@@ -35,6 +47,8 @@ class Drive:
         With none, the fields are constant.
     layout : Layout
         The places of the regression's coefficients.
+    concurrent : ndarray of int
+        The places of those that look at other units in the predicted bin.
     """
 
     def __init__(self, terms: Sequence[DriveTerm], n_inputs: int) -> None:
@@ -43,11 +57,12 @@ class Drive:
         own = [(term.name, column) for term in terms for column in term.own_columns]
         self.layout = Layout(n_inputs, len(shared), len(own))
         self._columns = shared + own
+        concurrent = {(term.name, column) for term in terms for column in term.concurrent_columns}
+        self.concurrent = self._where([column in concurrent for column in self._columns])
 
-    def places(self, name: str, prefix: str = "") -> Ints:
-        """Return the places of term `name`'s coefficients whose columns start with `prefix`."""
-        chosen = [term == name and column.startswith(prefix) for term, column in self._columns]
-        return self.layout.covariates.start + np.flatnonzero(chosen)
+    def places(self, name: str, column: str | None = None) -> Ints:
+        """Return the places of term `name`'s coefficients, or of one `column` of it."""
+        return self._where([term == name and column in (None, its) for term, its in self._columns])
 
     def shared(self, rows: Ints) -> Floats | None:
         """Return the covariates that are the same for every unit, (rows, covariates)."""
@@ -61,3 +76,6 @@ class Drive:
             term.fill_own(units, activity, rows, own, first)
             first += len(term.own_columns)
         return own
+
+    def _where(self, chosen: Sequence[bool]) -> Ints:
+        return self.layout.covariates.start + np.flatnonzero(chosen)

@@ -1,1 +1,1 @@
-"""Which pairs are edges: tests of single pairs, and the gap. Plain arrays in and out."""
+"""The tests of each pair: functional, synchronous and edge. Plain arrays in and out."""

@@ -1,16 +1,14 @@
-"""From the two directions of a pair to one estimate, interval and test."""
+"""What is kept of each pair's tests, and the order in which pairs are listed."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
-from scipy.stats import false_discovery_control
+from scipy.special import ndtri
 
-from spikeising.inference.layers.leak import allow_for_leak
 from spikeising.support.arrays import Bools, Floats, Ints
 
 FALSE_DISCOVERY_RATE = 0.05
-_HALF_INTERVAL = float(ndtri(0.975))
+HALF_INTERVAL = float(ndtri(0.975))
 
 
 def pair_indices(n_units: int, directed: bool) -> tuple[Ints, Ints]:
@@ -37,63 +35,64 @@ def pair_values(matrix: np.ndarray, directed: bool) -> Floats:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """For each pair: the penalised `coupling`, the `unshrunk` one with its standard `error`, and
-    the test of no coupling. `opposed` pairs have significant directions of opposite sign.
+class PairLayer:
+    """One answer for every pair. Sizes are on the scale of J.
 
-    `leak` is the share of the drive's effect that the errors allow to have been missed.
+    Attributes
+    ----------
+    value, error
+        The estimate and its standard error.
+    low, high
+        Its 95% interval.
+    p, q
+        The test against zero, and its false-discovery rate.
+    found
+        Whether the pair is in the layer.
+    """
+
+    value: Floats
+    error: Floats
+    low: Floats
+    high: Floats
+    p: Floats
+    q: Floats
+    found: Bools
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The evidence for an edge, for every pair.
+
+    Attributes
+    ----------
+    coupling
+        The D-RISE or D-RPLE estimate.
+    unshrunk, error, low, high
+        The estimate without the L1 penalty, its standard error and its 95% interval.
+    p, q
+        The test for an edge, and its false-discovery rate.
+    opposed
+        Whether both directions are significant, with opposite signs.
+    leak
+        The allowance for missed drive that a result of format version 1 was tested with.
     """
 
     coupling: Floats
     unshrunk: Floats
     error: Floats
+    low: Floats
+    high: Floats
     p: Floats
     q: Floats
     opposed: Bools
-    leak: float
+    leak: float | None = None
 
     @property
     def half_interval(self) -> Floats:
-        """Half the width of the 95% interval."""
-        return _HALF_INTERVAL * self.error
+        """The longer half of the 95% interval."""
+        return HALF_INTERVAL * self.error
 
     @property
     def significant(self) -> Bools:
+        """Whether q is at most the false-discovery rate."""
         return self.q <= FALSE_DISCOVERY_RATE
-
-
-def weigh_pairs(
-    coupling: Floats,
-    unshrunk: Floats,
-    error: Floats,
-    z: Floats,
-    explained: Floats,
-    synchrony: Floats,
-    directed: bool,
-) -> Evidence:
-    """Combine (units, units) matrices, whose rows hold the inputs to a unit.
-
-    `explained` is the apparent coupling that the drive term took away. `synchrony` is the
-    correlation of two units' activity within a bin. The two directions' errors are correlated by
-    about its square, so they count for less than two tests.
-    """
-    one_way = (pair_values(matrix, directed=True) for matrix in (z, error, explained))
-    p, q, wide_error, leak = _test(*one_way)
-    opposed = np.zeros(len(p), dtype=bool)
-    if not directed:
-        sure_sign = np.sign(z) * pair_matrix(q <= FALSE_DISCOVERY_RATE, len(z), directed=True)
-        opposed = pair_values(sure_sign * sure_sign.T, directed) < 0
-        overlap = synchrony**2
-        p, q, wide_error, leak = _test(
-            pair_values(z * np.sqrt(2 / (1 + overlap)), directed),
-            np.sqrt(pair_values(error**2 + overlap * error * error.T, directed) / 2),
-            pair_values(explained, directed),
-        )
-    estimates = pair_values(coupling, directed), pair_values(unshrunk, directed)
-    return Evidence(*estimates, wide_error, p, q, opposed, leak)
-
-
-def _test(z: Floats, error: Floats, explained: Floats) -> tuple[Floats, Floats, Floats, float]:
-    wide_error, leak = allow_for_leak(z, error, explained)
-    p = 2 * ndtr(-np.abs(z) * error / wide_error)
-    return p, false_discovery_control(p), wide_error, leak

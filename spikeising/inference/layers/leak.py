@@ -1,24 +1,77 @@
-"""An allowance for the shared drive that the drive term misses.
+"""The shared drive that the drive terms miss, and that leaks into the couplings.
 
-The covariates are noisy stand-ins for the drive, so some of it leaks into the couplings, and a long
-recording makes even a small leak significant. The leak into a pair is taken to be in proportion to
-the apparent coupling that the drive term did take away. The proportion is read from how far the
-bulk of the pairs spreads beyond its sampling error. Where there is no drive, nothing changes.
+The drive terms are noisy stand-ins for the drive, so some of it looks like coupling, in a pattern
+that is known up to its size. Most couplings are zero, which tells the size. A dense network would
+pass for a leak in that way, but drive also shows within the predicted bin, and couplings do not.
+So the size is bounded by that of the same pattern at lag 0.
 """
 
-import numpy as np
+from typing import NamedTuple
 
-from spikeising.inference.layers.mixture import log_density
+import numpy as np
+from scipy.special import softmax
+
 from spikeising.support.arrays import Floats
 
-_LEAKS = np.append(0, np.geomspace(0.005, 1, 47))
-# A few pairs cannot tell a large leak from real edges, so one over a half needs the word of many.
-_LOG_PRIOR = -10 * np.maximum(_LEAKS - 0.5, 0)
+# Slow drive leaks about as much into lag 1 as into lag 0. Fast drive leaks less and, where the
+# predicted bin is allowed for, even with the other sign if units stay active for several bins.
+_LEAST_SHARE, _MOST_SHARE = -1.0, 1.5
+_STEPS = 51
+# How many standard errors the pattern at lag 0 may be off by chance.
+_CHANCE_ERRORS = 2.0
+_UNCOUPLED_SHARE, _COUPLING_VARIANCE = 0.8, 0.25**2
 
 
-def allow_for_leak(z: Floats, error: Floats, explained: Floats) -> tuple[Floats, float]:
-    """The pairs' standard errors with the leak added, and the leak's proportion."""
-    scale = (explained**2 + np.average(explained**2, weights=error**-2)) / 2
-    fits = [log_density(z * error, error**2 + leak**2 * scale).sum() for leak in _LEAKS]
-    leak = float(_LEAKS[np.argmax(fits + _LOG_PRIOR)])
-    return np.sqrt(error**2 + leak**2 * scale), leak
+class Leak(NamedTuple):
+    """The leak's `size`, and the `parts` of the estimates that it makes, with their `variances`.
+
+    Each part is judged from the other estimates, so that a coupling cannot vouch for itself.
+    """
+
+    size: float
+    parts: Floats
+    variances: Floats
+
+
+def common_leak(values: Floats, variances: Floats, at_lag_0: float, error: float) -> Leak:
+    """Return the leak that all inputs of a unit have in common.
+
+    There is none unless the same shows clearly `at_lag_0`, whose standard error is `error`.
+    """
+    if abs(at_lag_0) <= _CHANCE_ERRORS * error:
+        return Leak(0.0, np.zeros(len(values)), np.zeros(len(values)))
+    clear = at_lag_0 - (_CHANCE_ERRORS * error) ** 2 / at_lag_0
+    sizes = np.linspace(_LEAST_SHARE, _MOST_SHARE, _STEPS) * clear
+    return _posterior(values, variances, np.ones(len(values)), sizes)
+
+
+def leak_like_drive(
+    values: Floats, variances: Floats, drive: Floats, at_lag_0: float, error: float, signed: bool
+) -> Leak:
+    """Return the leak that is in proportion to the `drive` that the terms did take from each pair.
+
+    `at_lag_0` is that proportion at lag 0. Without drive there is nothing to be in proportion to,
+    so here the doubt counts toward a leak. It is positive unless `signed`, and never more than what
+    was taken.
+    """
+    most = min(abs(at_lag_0) + _CHANCE_ERRORS * error, 1 / _MOST_SHARE)
+    sizes = np.linspace(_LEAST_SHARE if signed else 0, _MOST_SHARE, _STEPS) * most
+    return _posterior(values, variances, drive, sizes)
+
+
+def _posterior(values: Floats, variances: Floats, pattern: Floats, sizes: Floats) -> Leak:
+    """Of a leak of the shape `pattern` into independent estimates, with equally likely `sizes`."""
+    fits = _log_density(values[:, None] - np.outer(pattern, sizes), variances[:, None])
+    total = fits.sum(axis=0)
+    weights = softmax(total - fits, axis=1)
+    means = weights @ sizes
+    spreads = np.maximum(weights @ sizes**2 - means**2, 0)
+    return Leak(float(softmax(total) @ sizes), means * pattern, spreads * pattern**2)
+
+
+def _log_density(values: Floats, variances: Floats) -> Floats:
+    """Of estimates of J, up to a constant, when most pairs are uncoupled."""
+    squares, wide = values**2, variances + _COUPLING_VARIANCE
+    uncoupled = np.exp(squares * (-0.5 / variances)) * (_UNCOUPLED_SHARE / np.sqrt(variances))
+    coupled = np.exp(squares * (-0.5 / wide)) * ((1 - _UNCOUPLED_SHARE) / np.sqrt(wide))
+    return np.log(uncoupled + coupled + 1e-300)

@@ -1,25 +1,93 @@
-"""How much serial correlation inflates the variance of a coupling."""
+"""Calibrating a test for the fact that neighbouring bins are not independent.
+
+The test of an input rests on a sum of products: of the unit's score, and the input's activity. If
+the two series are unrelated, that sum varies as it would when one series is moved against the other
+in time. Its variance and skew over all such moves follow from each series alone.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
 from spikeising.support.arrays import Floats
 
-_SEGMENT = 256
+# Spectra are kept whole up to these sizes. Beyond them, high frequencies are pooled into bands.
+_MOST_BANDS, _MOST_VALUES = 2**17, 2 * 10**7
 
 
-def spectra(series: Floats) -> Floats:
-    """Each column's power spectrum, (frequencies, columns), averaged over segments, with mean 1."""
-    centred = np.ascontiguousarray(series.T)
-    centred = centred - centred.mean(axis=1, keepdims=True)
-    padded = np.pad(centred, ((0, 0), (0, -len(series) % _SEGMENT)))
-    transformed = fft.rfft(padded.reshape(len(padded), -1, _SEGMENT))
-    half = (transformed.real**2 + transformed.imag**2).sum(axis=1, dtype=float) + 1e-30
-    power = np.hstack([half, half[:, -2:0:-1]])
-    return (power / power.mean(axis=1, keepdims=True)).T
+class Series(NamedTuple):
+    """What the calibration needs of some units' standardised scores and activity.
+
+    `spectra` holds the power of the score, that of the activity, and the real and imaginary part of
+    their cross-spectrum, by band. `skews` holds the skew of a test between two units like this one:
+    over all moves in time, and if their bins were independent.
+    """
+
+    spectra: Floats
+    skews: Floats
 
 
-def inflation(residual_spectra: Floats, input_spectra: Floats) -> Floats:
-    """phi, (units, inputs), from spectra in rows: the variance of a sum of products of two
-    unrelated series, over what it would be if either were white. Never below 1."""
-    return np.maximum(residual_spectra @ input_spectra.T / _SEGMENT, 1.0)
+class Calibration(NamedTuple):
+    """Matrices with a row for each unit and a column for each input.
+
+    Attributes
+    ----------
+    inflation
+        The variance of a test over what it would be for independent bins. Never below 1.
+    overlap
+        The correlation between the tests of a pair's two directions.
+    skew
+        The skew of a test beyond what a likelihood ratio with that inflation allows for.
+    """
+
+    inflation: Floats
+    overlap: Floats
+    skew: Floats
+
+
+def summarise(scores: Floats, activity: Floats, n_units: int) -> Series:
+    """Summarise two arrays of shape (rows, some of the `n_units`). The units stay the last axis."""
+    series = np.array([scores.T, activity.T], dtype=np.float32)
+    series -= series.mean(axis=2, keepdims=True)
+    series /= series.std(axis=2, keepdims=True) + 1e-12
+    n_rows = len(scores)
+    length = fft.next_fast_len(n_rows, real=True)
+    score, active = fft.rfft(series, length)
+    cross = score * active.conj()
+    spectra = np.array([np.abs(score) ** 2, np.abs(active) ** 2, cross.real, cross.imag])
+    n_frequencies = spectra.shape[2]
+    if n_frequencies > (n_bands := min(_MOST_BANDS, _MOST_VALUES // n_units)):
+        starts = np.unique(np.geomspace(1, n_frequencies - 1, n_bands).astype(int))
+        widths = np.diff(starts, append=n_frequencies)
+        spectra = np.add.reduceat(spectra, starts, axis=2) / np.sqrt(widths, dtype=np.float32)
+    spectra /= n_rows * np.sqrt(n_frequencies, dtype=np.float32)
+
+    # Played backward, a unit is unrelated to itself but keeps its bursts and repeated responses.
+    moves = fft.irfft(score * active, length) / n_rows
+    # Against itself every coincidence counts twice, which raises the skew by the root of two.
+    over_moves = _third_moment(moves) / (moves.var(axis=1, dtype=float) + 1e-20) ** 1.5 / np.sqrt(2)
+    skews = np.array([over_moves, _third_moment(series).prod(axis=0) / np.sqrt(n_rows)])
+    return Series(spectra.transpose(0, 2, 1), skews)
+
+
+def calibrate(series: Series) -> Calibration:
+    """Return the calibration of every test, from summaries that have the units first."""
+    score, activity, real, imaginary = series.spectra.transpose(1, 0, 2)
+    inflation = np.maximum(score @ activity.T, 1.0).astype(float)
+    overlap = (real @ real.T - imaginary @ imaginary.T) / np.sqrt(inflation * inflation.T)
+
+    over_moves, independent = (np.sqrt(np.outer(a, a)) for a in np.maximum(series.skews.T, 0))
+    # Dividing a likelihood ratio by the inflation treats events as coming in clumps of that size.
+    excess = over_moves - independent * np.sqrt(inflation)
+    return Calibration(inflation, np.clip(overlap, 0, 1), np.maximum(excess, 0))
+
+
+def without_skew(z: Floats, skew: Floats) -> Floats:
+    """Shrink a positive `z` as if it counted rare events, such as bursts that happen to meet."""
+    excess = np.maximum(z * skew, 1e-4)
+    return z * np.sqrt(2 * ((1 + excess) * np.log1p(excess) - excess)) / excess
+
+
+def _third_moment(series: Floats) -> Floats:
+    return (series * series * series).mean(axis=-1, dtype=float)

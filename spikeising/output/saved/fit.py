@@ -1,6 +1,6 @@
 """The parts of a saved fit. Each writer is followed by its reader.
 
-Beside the axes of `recording` there are "pairs", "blocks" (of held-out time) and "covariates".
+Beside the axes of `recording` there are "pairs" and "blocks" (of held-out time).
 """
 
 from types import NoneType
@@ -8,17 +8,19 @@ from typing import TypeVar
 
 import numpy as np
 
-from spikeising.inference.analysis import Analysis, Binned
-from spikeising.inference.checks.heldout import HeldOut
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.binning import Binned
+from spikeising.inference.checks.heldout import FunctionalHeldOut, HeldOut
 from spikeising.inference.checks.scores import Comparison
 from spikeising.inference.checks.simulation import Simulated
-from spikeising.inference.layers.evidence import Evidence
-from spikeising.inference.layers.selection import STATUSES, Selection
-from spikeising.inference.network import Data, Network
+from spikeising.inference.data import Covariate, Data
+from spikeising.inference.drive.term import FittedTerm
 from spikeising.inference.settings import Settings
 from spikeising.model.ising import Model
 from spikeising.output.saved import recording
+from spikeising.output.saved.network import read_network, write_network
 from spikeising.output.saved.parts import Axis, DamagedError, Parts, Reader, all_rising, same_parts
+from spikeising.recording.refractory import Refractoriness
 from spikeising.support.errors import InputError
 
 Fit = TypeVar("Fit", bound=Analysis)
@@ -29,9 +31,10 @@ def write_fit(fit: Analysis) -> Parts:
     return Parts(
         settings=_write_settings(fit.settings),
         binned=_write_binned(fit.binned),
-        network=_write_network(fit.network),
+        network=write_network(fit.network),
         model=_write_model(fit.model),
-        same_bin=fit.same_bin,
+        explained_by=fit.explained_by,
+        terms=None if fit.terms is None else Parts.numbered(map(_write_term, fit.terms)),
         single_flips=_write_comparison(fit.single_flips),
         simulated=_write_simulated(fit.simulated),
         held_out=_write_held_out(fit.held_out),
@@ -48,12 +51,15 @@ def read_fit(saved: Reader, cls: type[Fit]) -> Fit:
     saved.require(same_width, "settings/bin_size", "is not the width of the bins")
     n_units = saved.length("units")
     saved.expect(pairs=n_units * (n_units - 1) // (1 if settings.directed else 2))
+    terms = tuple(map(_read_term, saved.numbered("terms"))) if saved.has("terms") else None
+    n_terms = len(terms or ())
     return cls(
         settings=settings,
         binned=binned,
-        network=_read_network(saved.group("network")),
+        network=read_network(saved.group("network")),
         model=_read_model(saved.group("model")),
-        same_bin=saved.floats("same_bin", "pairs"),
+        explained_by=saved.optional(saved.ints, "explained_by", "pairs", within=(-1, n_terms - 1)),
+        terms=terms,
         single_flips=_read_comparison(saved.group("single_flips"), "units", "units"),
         simulated=_read_simulated(saved.group("simulated")),
         held_out=_read_held_out(saved.group("held_out")),
@@ -112,6 +118,13 @@ def _write_binned(binned: Binned) -> Parts:
         spans=recording.write_spans(binned.spans),
         data=_write_data(binned.data),
         covariates=binned.covariates,
+        refractoriness=binned.refractoriness
+        and Parts(
+            violations=binned.refractoriness.violations,
+            contaminated=binned.refractoriness.contaminated,
+        ),
+        seconds_off_grid=binned.seconds_off_grid,
+        n_artefacts=binned.n_artefacts,
     )
 
 
@@ -124,18 +137,30 @@ def _read_binned(saved: Reader) -> Binned:
         data=_read_data(saved.group("data")),
         # The keys of a Python caller's covariates need not be text.
         covariates=tuple(saved.value("covariates", list)),
+        refractoriness=saved.optional_group("refractoriness", _read_refractoriness),
+        seconds_off_grid=saved.optional(saved.number, "seconds_off_grid"),
+        n_artefacts=saved.optional(saved.integer, "n_artefacts"),
     )
-    named = bool(binned.covariates) == (binned.data.covariates is not None)
+    named = bool(binned.covariates) == bool(binned.data.covariates)
     saved.require(named, "data/covariates", "does not go with the covariates' names")
     return binned
+
+
+def _read_refractoriness(saved: Reader) -> Refractoriness:
+    return Refractoriness(
+        violations=saved.floats("violations", "read units", within=(0, 1)),
+        contaminated=saved.bools("contaminated", "read units"),
+    )
 
 
 def _write_data(data: Data) -> Parts:
     return Parts(
         spins=recording.write_spins(data.spins),
         rows=data.rows,
-        covariates=data.covariates,
+        covariates=Parts.numbered(map(_write_covariate, data.covariates)),
         duplicates=data.duplicates,
+        spikes=None if data.spikes is None else recording.write_spikes(data.spikes),
+        grid=data.grid,
     )
 
 
@@ -143,69 +168,49 @@ def _read_data(saved: Reader) -> Data:
     data = Data(
         spins=recording.read_spins(saved.group("spins")),
         rows=saved.indices("rows", None, into="bins"),
-        covariates=saved.optional(saved.floats, "covariates", "bins", "covariates", finite=True),
+        covariates=tuple(map(_read_covariate, saved.numbered("covariates"))),
+        spikes=saved.optional_group("spikes", recording.read_spikes),
+        grid=saved.number("grid"),
         duplicates=saved.optional(saved.bools, "duplicates", "units", "units"),
     )
     followed = np.isin(data.rows, data.spins.bins.rows, kind="table").all()
     in_order = len(data.rows) and all_rising(data.rows, strictly=True)
     saved.require(followed and in_order, "rows", "is not a list of transitions")
+    binned = all(len(data.spins.bins.within(ticks)) == len(ticks) for ticks in data.spikes or ())
+    saved.require(binned, "spikes", "has times outside the bins")
     return data
 
 
-def _write_network(network: Network) -> Parts:
+def _write_covariate(covariate: Covariate) -> Parts:
+    return Parts(name=covariate.name, values=covariate.values)
+
+
+def _read_covariate(saved: Reader) -> Covariate:
+    return Covariate(
+        name=saved.text("name"), values=saved.floats("values", "bins", None, finite=True)
+    )
+
+
+def _write_term(term: FittedTerm) -> Parts:
     return Parts(
-        evidence=_write_evidence(network.evidence),
-        selection=_write_selection(network.selection),
-        common=network.common,
-        common_variance=network.common_variance,
-        converged=network.converged,
+        name=term.name,
+        description=term.description,
+        measured=term.measured,
+        columns=term.columns,
+        weights=term.weights,
+        hertz=np.array(term.hertz, dtype=float),
     )
 
 
-def _read_network(saved: Reader) -> Network:
-    return Network(
-        evidence=_read_evidence(saved.group("evidence")),
-        selection=_read_selection(saved.group("selection")),
-        common=saved.floats("common", "units"),
-        common_variance=saved.floats("common_variance", "units"),
-        converged=saved.bools("converged", "units"),
-    )
-
-
-def _write_evidence(evidence: Evidence) -> Parts:
-    return Parts(
-        coupling=evidence.coupling,
-        unshrunk=evidence.unshrunk,
-        error=evidence.error,
-        p=evidence.p,
-        q=evidence.q,
-        opposed=evidence.opposed,
-        leak=evidence.leak,
-    )
-
-
-def _read_evidence(saved: Reader) -> Evidence:
-    return Evidence(
-        coupling=saved.floats("coupling", "pairs", finite=True),
-        unshrunk=saved.floats("unshrunk", "pairs", finite=True),
-        error=saved.floats("error", "pairs", within=(0, np.inf)),
-        p=saved.floats("p", "pairs", within=(0, 1), finite=True),
-        q=saved.floats("q", "pairs", within=(0, 1), finite=True),
-        opposed=saved.bools("opposed", "pairs"),
-        leak=saved.number("leak"),
-    )
-
-
-def _write_selection(selection: Selection) -> Parts:
-    return Parts(status=selection.status, gap=selection.gap, threshold=selection.threshold)
-
-
-def _read_selection(saved: Reader) -> Selection:
-    return Selection(
-        # The file holds places in `STATUSES`, so a new status goes at its end.
-        status=saved.indices("status", "pairs", into=len(STATUSES)),
-        gap=saved.optional(saved.number, "gap"),
-        threshold=saved.optional(saved.number, "threshold"),
+def _read_term(saved: Reader) -> FittedTerm:
+    columns = saved.texts("columns")
+    return FittedTerm(
+        name=saved.text("name"),
+        description=saved.text("description"),
+        measured=saved.flag("measured"),
+        columns=columns,
+        weights=saved.floats("weights", "units", len(columns)),
+        hertz=tuple(saved.floats("hertz", None, finite=True).tolist()),
     )
 
 
@@ -256,14 +261,36 @@ def _write_held_out(held_out: HeldOut) -> Parts:
         lagged=_write_comparison(held_out.lagged),
         estimates=held_out.estimates,
         edges=held_out.edges,
+        functional=held_out.functional
+        and Parts(
+            block_gains=held_out.functional.block_gains,
+            estimates=held_out.functional.estimates,
+            found=held_out.functional.found,
+        ),
+        synchronous=held_out.synchronous,
+        drive_names=list(held_out.drive_gains),
+        drive_gains=np.array(list(held_out.drive_gains.values()), dtype=float),
     )
 
 
 def _read_held_out(saved: Reader) -> HeldOut:
+    spikes, names = saved.floats("block_spikes", "blocks"), saved.texts("drive_names")
+
+    def read_functional(functional: Reader) -> FunctionalHeldOut:
+        return FunctionalHeldOut(
+            block_gains=functional.floats("block_gains", "blocks"),
+            block_spikes=spikes,
+            estimates=functional.floats("estimates", 2, "pairs"),
+            found=functional.bools("found", 2, "pairs"),
+        )
+
     return HeldOut(
         block_gains=saved.floats("block_gains", "blocks"),
-        block_spikes=saved.floats("block_spikes", "blocks"),
+        block_spikes=spikes,
         lagged=_read_comparison(saved.group("lagged"), "units", "units"),
         estimates=saved.floats("estimates", 2, "pairs"),
         edges=saved.bools("edges", 2, "pairs"),
+        functional=saved.optional_group("functional", read_functional),
+        synchronous=saved.optional(saved.bools, "synchronous", 2, "pairs"),
+        drive_gains=dict(zip(names, saved.floats("drive_gains", len(names)).tolist(), strict=True)),
     )

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from scipy.special import ndtri
+
 from spikeising.output.saved.parts import Parts, Reader
 
 FORMAT_VERSION = 2
@@ -25,6 +28,21 @@ _OPTIONAL_IN_1 = {
 _ADDED_IN_2: dict[str, dict[str, Any]] = {
     "fit": {
         "binned/source/labels": {},
+        "binned/refractoriness": None,
+        "binned/seconds_off_grid": None,
+        "binned/n_artefacts": None,
+        "binned/data/spikes": None,
+        "binned/data/grid": 0.0,
+        "network/functional": None,
+        "network/synchronous": None,
+        "network/in_step": None,
+        "network/lags": None,
+        "explained_by": None,
+        "terms": None,
+        "held_out/functional": None,
+        "held_out/synchronous": None,
+        "held_out/drive_names": [],
+        "held_out/drive_gains": np.empty(0),
     },
     "synapses": {
         "source/labels": {},
@@ -47,6 +65,34 @@ def _from_1_to_2(parts: Parts, kind: str) -> None:
     for path, value in (dict.fromkeys(_OPTIONAL_IN_1[kind]) | _ADDED_IN_2[kind]).items():
         group, name = _locate(parts, path)
         group.setdefault(name, value)
+    if kind == "fit":
+        _rearrange_fit_of_1(parts)
+
+
+def _rearrange_fit_of_1(parts: Parts) -> None:
+    saved = Reader(parts)
+    changed: dict[str, Any] = {}
+    evidence = saved.group("network").group("evidence")
+    estimate, error = evidence.floats("unshrunk", "pairs"), evidence.floats("error", "pairs")
+    changed["network/evidence/low"] = estimate - ndtri(0.975) * error
+    changed["network/evidence/high"] = estimate + ndtri(0.975) * error
+    changed["network/same_bin"] = saved.floats("same_bin", "pairs")
+    # It was on the scale of the log-odds.
+    changed["network/common"] = saved.group("network").floats("common", None) / 4
+
+    binned, signals = saved.group("binned"), []
+    if binned.group("data").has("covariates"):
+        names = [str(name) for name in binned.value("covariates", list)]
+        values = binned.group("data").floats("covariates", None, None)
+        # The columns of all signals were one array, and how many each had was not kept.
+        if len(names) == values.shape[1]:
+            signals = [Parts(name=name, values=values[:, [k]]) for k, name in enumerate(names)]
+        else:
+            signals = [Parts(name=", ".join(names), values=values)]
+    changed["binned/data/covariates"] = Parts.numbered(signals)
+    for path, value in changed.items():
+        group, name = _locate(parts, path)
+        group[name] = value
 
 
 _MIGRATIONS: dict[int, Callable[[Parts, str], None]] = {1: _from_1_to_2}

@@ -80,6 +80,10 @@ class Reader:
         """A reader of the group `name`."""
         return Reader(self.value(name, Parts), f"{self._path}/{name}", self._lengths)
 
+    def optional_group(self, name: str, read: Callable[["Reader"], Read]) -> Read | None:
+        """None if the group `name` does not apply, and otherwise what `read` makes of it."""
+        return read(self.group(name)) if self.has(name) else None
+
     def numbered(self, name: str) -> list["Reader"]:
         """A reader for each of the groups that `Parts.numbered` listed."""
         groups = self.group(name)

@@ -4,6 +4,10 @@ The named axes are "read units" (all that the input held), "units" (those that w
 "spans", "runs" (of consecutive bins), "trials" and "bins".
 """
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from spikeising.output.saved.parts import Parts, Reader, all_rising
 from spikeising.recording.spikes import Source, Spans, Units
 from spikeising.recording.spins import MAX_BINS, Bins, Spins
@@ -83,6 +87,22 @@ def read_spans(saved: Reader) -> Spans:
     saved.require(len(spans.bounds), "bounds", "is empty")
     saved.require(all_rising(spans.bounds.ravel()), "bounds", "is out of order")
     return spans
+
+
+def write_spikes(spikes: Sequence[Ints]) -> Parts:
+    """Each analysed unit's spike times, as the nanoseconds from one spike to the next."""
+    # Intervals pack into about half the space of the times themselves.
+    intervals = np.concatenate([np.diff(ticks, prepend=0) for ticks in spikes])
+    return Parts(intervals=intervals, counts=np.array([len(ticks) for ticks in spikes]))
+
+
+def read_spikes(saved: Reader) -> tuple[Ints, ...]:
+    """What `write_spikes` wrote. This needs the axis "units"."""
+    counts = saved.counts("counts", "units")
+    intervals = saved.ints("intervals", int(counts.sum())).astype(np.int64, copy=False)
+    spikes = tuple(np.cumsum(part) for part in np.split(intervals, np.cumsum(counts))[:-1])
+    saved.require(all(map(all_rising, spikes)), "intervals", "is out of order")
+    return spikes
 
 
 def write_spins(spins: Spins) -> Parts:

@@ -47,6 +47,8 @@ FIT = BatchAnalysis(
         "verdict",
         "n_units",
         "n_bins",
+        "n_functional",
+        "n_synchronous",
         "n_edges",
         "n_edges_without_drive",
         "gap",

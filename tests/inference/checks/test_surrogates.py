@@ -18,7 +18,7 @@ def test_trials_of_unequal_length_keep_each_conditions_response():
 
 
 def test_a_cluster_counts_the_same_edges(sample, dask_scheduler):
-    options = {"units": "u[0-7]", "stop": 200, "surrogates": 3, "threshold": 0.01}
+    options = {"units": "u[0-7]", "stop": 200, "surrogates": 4, "threshold": 0.01}
     with open_executor(dask_scheduler) as executor:
         remote = si.fit(sample, executor=executor, **options).surrogate_edges
     assert remote.tolist() == si.fit(sample, **options).surrogate_edges.tolist()

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from spikeising.inference.data import Data
 from spikeising.inference.drive.covariates import sample_covariates
 from spikeising.inference.drive.stimulus import Stimulus, repeated_rows
 from spikeising.inference.drive.terms import Drive, learn_terms
@@ -19,7 +20,7 @@ def trial_bins(lengths, conditions=None):
 
 def covariates(active, bins, training):
     spins = from_active_bins([np.flatnonzero(column) for column in active.T], bins)
-    drive = Drive(learn_terms(spins, training, None, None), spins.n_units)
+    drive = Drive(learn_terms(Data(spins, training)), spins.n_units)
     own = drive.own(UNITS, spins.of_units(UNITS), bins.rows)[..., 0]
     return np.hstack([drive.shared(bins.rows), own])
 
@@ -55,7 +56,9 @@ def test_only_moments_with_enough_repeats_are_fitted():
 
 def test_covariates_are_sampled_at_bin_centres_and_must_cover_the_recording():
     bins, times = trial_bins([40]), np.arange(0, 40, 0.25)
-    np.testing.assert_allclose(sample_covariates({"x": (times, 2 * times)}, bins)[:2, 0], [1, 3])
+    np.testing.assert_allclose(
+        sample_covariates({"x": (times, 2 * times)}, bins)[0].values[:2, 0], [1, 3]
+    )
     for signal, cause in [((times / 2, times), "covers"), ((times, times * np.nan), "missing")]:
         with pytest.raises(InputError, match=cause):
             sample_covariates({"speed": signal}, bins)

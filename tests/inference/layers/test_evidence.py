@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import lfilter
 
-from spikeising.inference.layers.common import locate_common
-from spikeising.inference.layers.evidence import pair_matrix, pair_values, weigh_pairs
-from spikeising.inference.layers.leak import allow_for_leak
+from spikeising.inference.layers.edges import weigh_edges
+from spikeising.inference.layers.estimates import Estimates, InputEstimates, with_tests
+from spikeising.inference.layers.evidence import pair_matrix, pair_values
+from spikeising.inference.layers.leak import common_leak
 from spikeising.inference.layers.selection import STATUSES, select_edges
-from spikeising.inference.layers.serial import inflation, spectra
 
 
 @given(st.integers(2, 9), st.booleans())
@@ -21,32 +20,29 @@ def test_each_status():
     error, z = np.full((4, 4), 0.02), np.zeros((4, 4))
     z[0, 1] = z[1, 0] = z[1, 2] = z[2, 1] = z[0, 2] = 9
     z[2, 0], error[0, 3] = -4, 0.5
-    evidence = weigh_pairs(z * error, z * error, error, z, 0 * z, 0 * z, directed=False)
+    inputs = InputEstimates(Estimates(z * error, error**2, z), 0 * z, 0 * z)
+    evidence = weigh_edges(z * error, inputs, None, directed=False)
     chosen = select_edges(evidence, "auto", duplicate=np.arange(6) == 3)
     found = [STATUSES[status] for status in chosen.status]
     assert found == ["edge", "opposed", "undetermined", "duplicate", "none", "none"]
     assert evidence.half_interval[0] == pytest.approx(1.96 * 0.02 / np.sqrt(2), rel=1e-3)
 
 
-def test_the_leak_is_measured_and_strong_edges_do_not_pass_for_it():
-    rng = np.random.default_rng(0)
-    error, explained = np.full(2000, 0.01), np.full(2000, 0.2)
-    clean = rng.normal(0, 0.01, 2000) + (np.arange(2000) < 200) * 0.3
-    assert allow_for_leak(clean / error, error, explained)[1] < 0.02
-    leaky = clean + rng.normal(0, 0.1 * 0.2, 2000)
-    assert allow_for_leak(leaky / error, error, explained)[1] == pytest.approx(0.1, rel=0.2)
+@given(st.integers(0, 1000))
+def test_a_significant_pair_has_an_interval_that_excludes_zero(seed):
+    """Also where the likelihood ratio and the estimate disagree, in size or in sign."""
+    rng = np.random.default_rng(seed)
+    value, error = rng.normal(0, 0.2, 200), rng.uniform(0.01, 0.5, 200)
+    tests = with_tests(Estimates(value, error**2, value / error + rng.normal(0, 3, 200)))
+    significant = tests.p < 0.05
+    assert (significant & (np.abs(value) < 1.96 * error)).any()
+    assert (tests.low * tests.high > 0)[significant].all()
+    assert ((tests.low <= value) & (value <= tests.high)).all()
 
 
-def test_many_inputs_outvote_the_prior_and_a_few_do_not():
-    estimates = 0.4 + np.random.default_rng(0).normal(0, 0.05, 60) + (np.arange(60) < 9) * 1.5
-    many = locate_common(estimates, np.full(60, 0.05**2), guess=0, spread=0.03)
-    assert many.mean == pytest.approx(0.4, abs=0.03)
-    few = locate_common(np.array([1.2, 1.6, 0.0]), np.full(3, 0.05**2), guess=0, spread=0.03)
-    assert few.mean == pytest.approx(0, abs=0.03)
-
-
-def test_serial_correlation_inflates_the_variance_as_theory_says():
-    white = np.random.default_rng(0).normal(size=(100_000, 2))
-    slow = lfilter([1], [1, -0.7], white, axis=0)
-    assert inflation(spectra(slow).T, spectra(slow).T)[0, 1] == pytest.approx(1.49 / 0.51, rel=0.05)
-    assert inflation(spectra(white).T, spectra(slow).T)[0, 1] == pytest.approx(1, abs=0.03)
+def test_a_common_coupling_is_a_leak_only_as_far_as_it_shows_within_the_bin():
+    rng, variances = np.random.default_rng(0), np.full(60, 0.01**2)
+    values = 0.1 + rng.normal(0, 0.01, 60) + (np.arange(60) < 9) * 0.4
+    assert common_leak(values, variances, 0.12, 1e-3).size == pytest.approx(0.1, abs=0.01)
+    assert common_leak(values, variances, 0.001, 1e-3).size == 0
+    assert abs(common_leak(values, variances, 0.01, 1e-3).size) <= 0.015

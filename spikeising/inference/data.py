@@ -1,0 +1,43 @@
+"""All that a fit sees of a recording."""
+
+from dataclasses import dataclass
+
+from spikeising.recording.spins import Spins
+from spikeising.support.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """A signal that the user measured, with its `values` in each bin: (bins, columns)."""
+
+    name: str
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Data:
+    """The fitted units of a recording, and the time on which they are fitted.
+
+    Attributes
+    ----------
+    spins : Spins
+        Which unit was active in which bin.
+    rows : ndarray of int
+        The bins whose transitions to the next bin count.
+    covariates : tuple of Covariate
+        The user's signals.
+    duplicates : ndarray of bool, shape (units, units), or None
+        Which pairs are one cell counted twice. None if the times are too coarse to tell.
+    spikes : tuple of ndarray, or None
+        Each unit's spike times within the bins, in ticks. A shuffled copy has none, and nor has a
+        result that was saved in format version 1.
+    grid : float
+        The step of the grid that the spike times lie on, in seconds, or 0.
+    """
+
+    spins: Spins
+    rows: Ints
+    covariates: tuple[Covariate, ...] = ()
+    duplicates: Bools | None = None
+    spikes: tuple[Ints, ...] | None = None
+    grid: float = 0.0

@@ -1,0 +1,104 @@
+"""Using a pair's other lags as its controls. Under the model they are all zero."""
+
+import numpy as np
+from scipy.special import ndtri, softmax
+
+from spikeising.inference.drive.bursts import LEAST_POPULATION
+from spikeising.inference.lags import CONTROL_LAGS, LagEffects
+from spikeising.inference.layers.estimates import Estimates
+from spikeising.inference.layers.evidence import pair_indices, pair_matrix, pair_values
+from spikeising.support.arrays import Bools, Floats
+
+# The variances that a control's true value may have, in units of its sampling variance, and how
+# many pairs' worth of belief each starts with. Zero is favoured: most data have nothing there.
+_SIGNALS = np.append(0, 4.0 ** np.arange(-1, 8))
+_PRIOR_PAIRS = np.append(2, np.full(len(_SIGNALS) - 1, 0.1))
+_ROUNDS = 60
+_MOST_PAIRS_LEARNT_FROM = 5000
+# Drive is strongest at the shortest lags: it is allowed twice the size that it has at the controls.
+_DRIVE_AT_SHORT_LAGS = 2.0**2
+# The standard deviation of a pair's mean squared z over its eight controls, when all are zero.
+_CHANCE_EXCESS = 0.5
+
+
+def beyond(estimates: Estimates, control: Estimates, apart: Bools | None = None) -> Estimates:
+    """Return the estimates less the part of a `control` that is signal, and not sampling noise.
+
+    A control that is pure noise would only blur a test. How common signal is, is learnt from all
+    pairs, and separately from those that are set `apart`; a pair's own large value always counts.
+    """
+    squares = control.value**2 / control.variance
+    fits = softmax(-(squares[:, None] / (1 + _SIGNALS) + np.log1p(_SIGNALS)) / 2, axis=1)
+    apart = np.zeros(len(squares), dtype=bool) if apart is None else apart
+    for among in (apart, ~apart):
+        sample = fits[among][:: 1 + among.sum() // _MOST_PAIRS_LEARNT_FROM]
+        counts = _PRIOR_PAIRS
+        for _ in range(_ROUNDS):
+            counts = counts * (sample.T @ (1 / (sample @ counts))) + _PRIOR_PAIRS
+        fits[among] *= counts
+    fits /= fits.sum(axis=1, keepdims=True)
+    shares = _SIGNALS / (1 + _SIGNALS)
+    share, doubt = fits @ shares, np.maximum(fits @ shares**2 - (fits @ shares) ** 2, 0)
+    variance = share * control.variance + doubt * control.value**2
+    return estimates.less(share * control.value, variance)
+
+
+def drive_allowance(lags: LagEffects) -> Floats:
+    """Return the factor on each pair's variance for the drive that shows at its control lags.
+
+    It is a symmetric matrix. A pair's own excess is noisy, so it is drawn toward that of all pairs.
+    """
+    squares = np.mean([lags.at(lag).z ** 2 for lag in CONTROL_LAGS], axis=0)
+    excess = pair_values(squares, directed=False) - 1
+    overall = max(excess.mean() - _CHANCE_EXCESS / np.sqrt(len(excess)), 0)
+    own_weight = overall / (overall + _CHANCE_EXCESS)
+    excess = own_weight * np.maximum(excess, 0) + (1 - own_weight) * overall
+    return 1 + _DRIVE_AT_SHORT_LAGS * pair_matrix(excess, len(squares), directed=False)
+
+
+def population_part(values: Floats, n_units: int) -> Floats:
+    """Return each unit's share of what most of its pairs have in common, by a median polish.
+
+    `values` has one for each undirected pair, whose common part is the sum of its units' shares.
+    """
+    shares = np.zeros(n_units)
+    if n_units >= LEAST_POPULATION:
+        others = ~np.eye(n_units, dtype=bool)
+        matrix = pair_matrix(values, n_units, directed=False)
+        for _ in range(20):
+            rest = (matrix - shares - shares[:, None])[others].reshape(n_units, -1)
+            shares += np.median(rest, axis=1) / 2
+    return shares
+
+
+def centred(estimates: Estimates, n_units: int) -> Estimates:
+    """Return estimates of undirected pairs, less what each unit has with most other units."""
+    a, b = pair_indices(n_units, directed=False)
+    shares = population_part(estimates.value, n_units)
+    return estimates.less(shares[a] + shares[b])
+
+
+def bulk_variance(z: Floats, n_units: int) -> float:
+    """Return the variance of the bulk of `z`, as far as it clearly exceeds 1."""
+    if n_units < LEAST_POPULATION:
+        return 1.0
+    # A spread that is taken from the median of n values has a standard error of 1.2 / sqrt(n).
+    return float(max(np.median(np.abs(z)) / ndtri(0.75) - 1.2 / np.sqrt(len(z)), 1) ** 2)
+
+
+def one_direction(matrices: Estimates, mean: Estimates, sign: Floats, stronger: bool) -> Estimates:
+    """Return each undirected pair's `mean`, or one direction where the two clearly differ.
+
+    That is the one that reaches further toward `sign` if `stronger`, and otherwise the other one.
+    """
+    a, b = pair_indices(len(matrices.value), directed=False)
+    lead = matrices.value[b, a] - matrices.value[a, b]
+    # Three standard errors, so that chance picks a direction for few of the many pairs.
+    differ = lead**2 > 3**2 * (matrices.variance[b, a] + matrices.variance[a, b])
+    from_a = (sign * lead > 0) == stronger
+    return Estimates(
+        *(
+            np.where(differ, np.where(from_a, matrix[b, a], matrix[a, b]), both)
+            for matrix, both in zip(matrices, mean, strict=True)
+        )
+    )

@@ -1,0 +1,42 @@
+"""How coupling falls with the distance between two units."""
+
+import numpy as np
+import pandas as pd
+
+LEAST_UNITS = 10
+"""With fewer units, the nearest fifth of the pairs is only a handful."""
+
+
+def falloff(pairs: pd.DataFrame, column: str) -> float:
+    """Return the mean of a `column` over the nearest fifth of the pairs, less the farthest half.
+
+    Pairs on one electrode are left out, since the sorting may have coupled them. On a regular array
+    many pairs are equally far apart, and those at a border share the weight that is left.
+
+    Parameters
+    ----------
+    pairs : pandas.DataFrame
+        A table of pairs, whose first two columns name the units.
+    column : str
+        The coupling to average, such as "functional_coupling".
+
+    Returns
+    -------
+    float
+        NaN without distances, or if fewer than ten units have a position.
+    """
+    if "distance" not in pairs:
+        return np.nan
+    apart = pairs["distance"].gt(0) & ~pairs.get("same_electrode", np.False_)
+    pairs = pairs[apart & pairs[column].notna()]
+    if pairs.iloc[:, :2].stack().nunique() < LEAST_UNITS:
+        return np.nan
+    # Rounding keeps equal distances equal, whatever the direction that they were measured in.
+    distances = (pairs["distance"] / pairs["distance"].max()).round(9)
+
+    def mean_of_first(share: float, ascending: bool) -> float:
+        first, last = (distances.rank(method=end, ascending=ascending) for end in ("min", "max"))
+        weights = ((share * len(pairs) - first + 1) / (last - first + 1)).clip(0, 1)
+        return float(np.average(pairs[column], weights=weights))
+
+    return mean_of_first(1 / 5, ascending=True) - mean_of_first(1 / 2, ascending=False)
