@@ -48,7 +48,11 @@ def in_step_with_population(lags: LagEffects, excess: Floats, variance: Floats) 
     n_units = len(excess)
     if n_units < LEAST_POPULATION:
         return np.zeros(n_units, dtype=bool)
-    others = lags.same_bin.value[~np.eye(n_units, dtype=bool)].reshape(n_units, -1)
-    typical = excess + np.minimum(np.median(others, axis=1), 0)
+    others = ~np.eye(n_units, dtype=bool)
+    left, in_all = (
+        np.median(effects.value[others].reshape(n_units, -1), axis=1)
+        for effects in (lags.same_bin, lags.same_bin_in_all)
+    )
+    typical = np.minimum(excess + np.minimum(left, 0), in_all)
     # The median's variance is pi / 2 times the mean's.
     return typical > _IN_STEP_ERRORS * np.sqrt(variance * np.pi / 2)
