@@ -8,7 +8,7 @@ import typer
 from spikeising.cli.bundles import Decorator, with_options
 from spikeising.inference.settings import MODEL_OPTIONS
 from spikeising.io.options import ReadOptions
-from spikeising.support.options import declared
+from spikeising.support.options import Option, declared
 
 MODEL, RUNNING = "The model", "Running"
 
@@ -35,12 +35,24 @@ Overwrite = Annotated[
     ),
 ]
 
+_COVARIATES = Option(
+    "covariates",
+    None,
+    "Behaviour that may drive the units: a table with time in seconds and a column for each "
+    "signal, or the name of a series in an NWB recording. Names that end in _deg or _rad are "
+    "angles, and x with y is a place. May be repeated.",
+    "FILE|SERIES",
+    kind=list[str],
+)
+
 with_reading_options = with_options("reading", declared(ReadOptions), "Reading the recording")
 
 
 def with_model_options(*, only: str | None = None, without: str | None = None) -> Decorator:
     """Pass a command the options of a fit as `model`: all, `only` one, or all `without` one."""
-    chosen = [o for o in MODEL_OPTIONS if o.name != without and only in (None, o.name)]
+    chosen = [
+        o for o in (*MODEL_OPTIONS, _COVARIATES) if o.name != without and only in (None, o.name)
+    ]
     if only:
         # A command that takes just one option changes a saved fit, which has its own value.
         chosen = [option._replace(usual="as it was fitted") for option in chosen]

@@ -1,10 +1,9 @@
 """From a recording to what a fit sees: screening, binning, and leaving out unusable units."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from spikeising.estimators.states import MAX_UNITS
 from spikeising.inference.data import Data
@@ -14,6 +13,7 @@ from spikeising.inference.settings import Settings
 from spikeising.recording.duplicates import find_duplicates
 from spikeising.recording.refractory import Refractoriness, check_refractoriness
 from spikeising.recording.screening import screen
+from spikeising.recording.signals import Signal, within_signals
 from spikeising.recording.spikes import Recording, Source, Spans, Units
 from spikeising.recording.spins import MIN_ONSETS, Bins, bin_spikes, reasons_to_exclude
 from spikeising.support.arrays import Ints
@@ -56,7 +56,7 @@ class Binned:
 def bin_recording(
     recording: Recording,
     settings: Settings,
-    covariates: Mapping[str, tuple[ArrayLike, ArrayLike]] | None = None,
+    covariates: Sequence[Signal] = (),
 ) -> Binned:
     """Screen and bin the spikes, leave out units that cannot be fitted, and look for duplicates."""
     if covariates and settings.drive == "none":
@@ -66,7 +66,7 @@ def bin_recording(
     # Too many bins are refused before any work.
     Bins.over(recording.spans, settings.bin_size)
     screened = screen(recording, settings.bin_size)
-    recording = screened.recording
+    recording = within_signals(screened.recording, covariates, settings.bin_size)
     bins = Bins.over(recording.spans, settings.bin_size)
     spins, n_spikes = bin_spikes(recording, bins)
     rows = repeated_rows(bins) if bins.conditions else bins.rows
@@ -78,7 +78,7 @@ def bin_recording(
     data = Data(
         spins=spins.select(fitted),
         rows=rows,
-        covariates=sample_covariates(covariates or {}, bins),
+        covariates=sample_covariates(covariates, bins),
         duplicates=find_duplicates(spikes, recording.spans),
         spikes=spikes,
         grid=screened.grid,
@@ -90,7 +90,7 @@ def bin_recording(
         n_spikes=n_spikes,
         refractoriness=check_refractoriness(recording.spikes, recording.spans),
         data=data,
-        covariates=tuple(covariates or ()),
+        covariates=tuple(signal.name for signal in covariates),
         seconds_off_grid=screened.seconds_left_out,
         n_artefacts=screened.n_artefacts,
     )

@@ -8,10 +8,15 @@ from spikeising.support.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Covariate:
-    """A signal that the user measured, with its `values` in each bin: (bins, columns)."""
+    """A signal that the user measured, with its `values` in each bin: (bins, columns).
+
+    `kind` and `levels` are those of `recording.signals.Signal`, and decide its basis.
+    """
 
     name: str
     values: Floats
+    kind: str = "linear"
+    levels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

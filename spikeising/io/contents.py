@@ -35,6 +35,8 @@ class Train:
         When the unit was recorded, on the clock of `times`, where the input says so.
     attributes : dict of str
         What is known of the unit: its electrode, shank, region, quality and so on.
+    columns : dict of str
+        Whatever else the input or a unit table says of the unit. Reading does not act on these.
     ratings : dict of str
         What each sorter or curator said of it, until `units.quality` settles its quality.
     labels : dict of str
@@ -53,6 +55,13 @@ class Train:
     per_second: float | None = None
     ratings: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def description(self) -> dict[str, str]:
+        """All that is known of the unit, as the columns of `units.csv` will have it."""
+        known = {k: v for k, v in sorted((self.attributes | {"group": self.group}).items()) if v}
+        return known | {key: value for key, value in self.columns.items() if value}
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,8 @@ class Contents:
         The name of the table that holds trials by definition, or "".
     binned : bool
         Whether the clock counts bins. `bin_size` is their size in seconds, once it is known.
+    position_unit : str
+        What the trains' positions are measured in, if that is known.
     files : tuple of Path
         Those that were read, where the input is more than one.
     source : Source
@@ -99,6 +110,7 @@ class Contents:
     repeats: str = ""
     binned: bool = False
     bin_size: float | None = None
+    position_unit: str = ""
     files: tuple[Path, ...] = ()
     source: Source = field(default_factory=Source)
     reloaded: bool = False

@@ -39,6 +39,10 @@ class ReadOptions:
         "The column that tells the trials' conditions apart. With a value: only those rows of the "
         "trials or epochs.",
     )
+    unit_table: Any = _option(
+        "FILE",
+        "A table with the column unit and any others, such as cell_type. x, y and z are positions.",
+    )
     keep_mua: bool = field(
         default=False, metadata={"help": "Keep multi-unit clusters and unsorted spikes."}
     )

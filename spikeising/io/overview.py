@@ -6,6 +6,7 @@ from typing import Any
 from spikeising.io.contents import Contents
 from spikeising.io.options import ReadOptions
 from spikeising.io.reading import labelled_source, naming, read_contents, select, to_recording
+from spikeising.io.units import positions
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.support.errors import InputError
 
@@ -42,6 +43,8 @@ def describe(source: Any, **options: Any) -> dict[str, Any]:
         "last_spike_s": max((float(times[-1]) for times in fired), default=None),
         "groups": {group: sizes[group] for group in contents.groups},
         "separate_groups": contents.separate and len(contents.groups) > 1,
+        "unit_columns": list(dict.fromkeys(k for t in contents.trains for k in t.description)),
+        "has_positions": positions.of_trains(contents.trains) is not None,
         "interval_tables": {
             name: {"n_rows": len(table), "columns": list(map(str, table.columns))}
             for name, table in contents.tables.items()
@@ -49,11 +52,7 @@ def describe(source: Any, **options: Any) -> dict[str, Any]:
         **use,
         "units": [
             {"unit": train.name, "n_spikes": len(train.times)}
-            | {
-                key: value
-                for key, value in (train.attributes | {"group": train.group}).items()
-                if value
-            }
+            | {key: v for key, v in train.description.items() if key not in ("unit", "n_spikes")}
             for train in contents.trains
         ],
     }

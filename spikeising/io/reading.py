@@ -25,9 +25,9 @@ from spikeising.io.timing.coverage import (
 )
 from spikeising.io.timing.segments import join_segments
 from spikeising.io.timing.spans import choose_spans
-from spikeising.io.units import names, quality, selection
+from spikeising.io.units import names, positions, quality, selection
+from spikeising.io.units.table import with_unit_table
 from spikeising.recording.spikes import Recording, Source, Units
-from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 from spikeising.support.inputs import Inputs
 from spikeising.support.phrases import counted, listing
@@ -65,6 +65,9 @@ def load(source: Any, **options: Any) -> "neo.Segment":
     condition : str, optional
         "COLUMN=VALUE" keeps only those rows of the `epochs`. Give `trials`, and the column of
         their conditions, to `fit`: a segment does not say which intervals are repeats.
+    unit_table : path or DataFrame, optional
+        A table with the column `unit` and any others, which become annotations. `x`, `y` and `z`
+        are positions.
     keep_mua : bool, default False
         Keep multi-unit clusters and unsorted spikes. Noise is always left out.
     dataset : str, optional
@@ -183,10 +186,14 @@ def read_contents(source: Any, options: ReadOptions, bin_size: float | None = No
     if not contents.trains:
         raise InputError("it holds no spike trains. Detect or sort the spikes first.")
     limits.require_at_most(len(contents.trains), limits.UNITS, "units")
+    every_name = {train.name for train in contents.trains}
     contents = quality.by_quality(names.with_plexon_ratings(contents), options.keep_mua)
     if not contents.trains:
         raise InputError("every cluster is labelled as noise. Check the curation.")
-    return names.with_distinct_names(names.with_wells(contents))
+    contents = names.with_distinct_names(names.with_wells(contents))
+    if options.unit_table is not None:
+        contents = with_unit_table(contents, options.unit_table, every_name)
+    return positions.from_electrode_names(contents)
 
 
 def select(contents: Contents, options: ReadOptions) -> Contents:
@@ -209,7 +216,8 @@ def to_recording(everything: Contents, options: ReadOptions) -> Recording:
         names=tuple(train.name for train in trains),
         excluded=tuple(choice.excluded),
         attributes=_attributes(trains),
-        positions=_positions(trains),
+        positions=positions.of_trains(trains),
+        position_unit=contents.position_unit,
     )
     return Recording(
         spikes, units, choice.spans, labelled_source(contents.noting(*choice.notes, note))
@@ -248,22 +256,9 @@ def labelled_source(contents: Contents) -> Source:
 
 
 def _attributes(trains: list[Train]) -> dict[str, tuple[str, ...]]:
-    rows = [train.attributes | {"group": train.group} for train in trains]
-    keys = dict.fromkeys(key for row in rows for key, value in row.items() if value)
-    return {key: tuple(row.get(key, "") for row in rows) for key in sorted(keys)}
-
-
-def _positions(trains: list[Train]) -> Floats | None:
-    known = {n: t.position for n, t in enumerate(trains) if t.position is not None}
-    sizes = {len(position) for position in known.values()}
-    if sizes not in ({2}, {3}):
-        return None
-    positions = np.full((len(trains), sizes.pop()), np.nan)
-    positions[list(known)] = list(known.values())
-    positions = positions[:, np.isfinite(positions).any(axis=0)]
-    # Writers fill a required field with one value for all.
-    placed = positions[np.isfinite(positions).all(axis=1)]
-    return positions if positions.shape[1] >= 2 and len(np.unique(placed, axis=0)) > 1 else None
+    rows = [train.description for train in trains]
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return {key: tuple(row.get(key, "") for row in rows) for key in keys}
 
 
 def _cut(contents: Contents, recorded: dict[str, Coverage], options: ReadOptions) -> Contents:

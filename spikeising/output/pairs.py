@@ -1,5 +1,6 @@
 """The table of pairs that every analysis ends in, and the graphs and matrices that follow."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,6 +15,9 @@ from spikeising.support.errors import InputError
 
 EDGE = "edge"
 """The layer that every analysis has, and that is meant when none is named."""
+
+_IDENTIFIERS = ("group", "electrode", "channel", "tetrode", "shank", "cluster", "probe", "well")
+_NUMBER = re.compile(r"-?((0|[1-9][0-9]{0,17})(\.[0-9]+)?(e[+-][0-9]+)?|inf)")
 
 
 class Layer(NamedTuple):
@@ -142,6 +146,15 @@ def unit_rows(
     places: list[tuple[str, Floats]] = []
     if units.positions is not None:
         places = list(zip("xyz", units.positions.T, strict=False))
-    for name, values in [*places, *units.attributes.items()]:
-        table[f"{name}_in_file" if name in table else name] = values
-    return table
+    said = [(name, _typed(name, texts)) for name, texts in units.attributes.items()]
+    given: dict[str, Any] = {}
+    for name, values in [*places, *said]:
+        given[f"{name}_in_file" if name in table or name in given else name] = values
+    return pd.concat([table, pd.DataFrame(given)], axis=1)
+
+
+def _typed(name: str, texts: tuple[str, ...]) -> Any:
+    """A column as numbers, if it holds nothing else and they are not names, as 007 is."""
+    if name.lower() in _IDENTIFIERS or not all(_NUMBER.fullmatch(text) for text in texts if text):
+        return texts
+    return pd.to_numeric(pd.Series(texts, dtype=object).replace("", None))

@@ -38,13 +38,15 @@ class Units:
     """What the input says of each unit.
 
     `excluded` holds the reason for leaving a unit out, or "". `attributes` has one text per unit
-    under each key (electrode, region, quality). `positions` is (units, 2 or 3), NaN if unknown.
+    under each key (electrode, region, quality). `positions` is (units, 2 or 3), NaN if unknown,
+    and `position_unit` is what they are measured in, or "" if the input does not say.
     """
 
     names: tuple[str, ...]
     excluded: tuple[str, ...]
     attributes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     positions: Floats | None = None
+    position_unit: str = ""
 
 
 @dataclass(frozen=True)

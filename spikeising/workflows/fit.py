@@ -1,20 +1,16 @@
 """`fit`: from a file or neo objects to a result."""
 
-from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
-import neo
-import pandas as pd
-from numpy.typing import ArrayLike
-
 from spikeising.inference.binning import Binned, bin_recording
 from spikeising.inference.settings import MODEL_OPTIONS, Settings
 from spikeising.io import read_recording
+from spikeising.io.behaviour.sources import read_covariates
 from spikeising.io.options import ReadOptions
 from spikeising.support import measures
-from spikeising.support.errors import InputError, keeping_verbatim
+from spikeising.support.errors import keeping_verbatim
 from spikeising.support.inputs import Inputs
 from spikeising.support.options import declared, documented, sort_keywords
 from spikeising.support.progress import step
@@ -26,7 +22,7 @@ def fit(
     source: Any,
     bin_size: Any = None,
     *,
-    covariates: Mapping[str, Any] | None = None,
+    covariates: Any = None,
     threads: int | None = None,
     executor: Executor | None = None,
     **options: Any,
@@ -40,9 +36,13 @@ def fit(
         trains or a list of arrays of seconds.
     bin_size : str, float or quantity, default 20ms
         The bin width, as in "20ms". A bare number is in seconds.
-    covariates : mapping, optional
-        Signals of your own for the drive term, by name. Each is a neo signal, a Series or DataFrame
-        indexed by seconds, or a pair of times in seconds, (samples,), and values, (samples,) or
+    covariates : str, Path, DataFrame, mapping or a list of these, optional
+        Behaviour or other signals that may drive the units. Time in which one is missing is left
+        out. A table, with `time` in seconds and a column for each signal, or the name of a series
+        in an NWB recording, gets a basis that suits it: periodic for a name that ends in `_deg` or
+        `_rad`, two-dimensional for `x` with `y`, and smooth for the rest. The signals of a mapping
+        enter linearly, under their keys. Each is a neo signal, a Series or DataFrame indexed by
+        seconds, or a pair of times in seconds, (samples,), and values, (samples,) or
         (samples, signals).
     threads : int, optional
         The cores to use; by default all. The result is the same on any number.
@@ -79,32 +79,18 @@ def prepare(
     source: Any,
     bin_size: Any = None,
     *,
-    covariates: Mapping[str, Any] | None = None,
+    covariates: Any = None,
     **options: Any,
 ) -> tuple[Binned, Settings]:
     """The quick first half of `fit`: all that its result depends on, from the same arguments."""
     model, reading = sort_keywords(options, MODEL_OPTIONS, declared(ReadOptions))
     stated_bin = None if bin_size is None else measures.duration(bin_size, "--bin")
     settings = Settings.chosen(stated_bin, **model)
-    signals = {name: _times_and_values(name, signal) for name, signal in (covariates or {}).items()}
     with step("Reading and binning"), keeping_verbatim(source, *reading.values()):
         recording = read_recording(source, bin_size=stated_bin, **reading)
+        signals, notes = read_covariates(covariates, source)
         # The model's options may name files too.
         named = Inputs.of(options={**model, "covariates": covariates}).paths
         origin = replace(recording.source, paths=(*recording.source.paths, *named))
-        recording = replace(recording, source=origin)
+        recording = replace(recording, source=replace(origin, notes=(*origin.notes, *notes)))
         return bin_recording(recording, settings, signals), settings
-
-
-def _times_and_values(name: str, signal: Any) -> tuple[ArrayLike, ArrayLike]:
-    if isinstance(signal, neo.AnalogSignal | neo.IrregularlySampledSignal):
-        signal = signal.times, signal.magnitude
-    elif isinstance(signal, pd.Series | pd.DataFrame):
-        signal = signal.index, signal.to_numpy()
-    if not isinstance(signal, tuple | list) or len(signal) != 2:
-        raise InputError(
-            f"The covariate {name!r} has no times. Give a pair (times in seconds, values), a "
-            "Series indexed by seconds, or a neo signal."
-        )
-    times, values = signal
-    return times.rescale("s").magnitude if hasattr(times, "rescale") else times, values

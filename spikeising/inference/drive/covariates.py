@@ -1,62 +1,60 @@
-"""Covariates of the user's own, such as running speed or the sine and cosine of a phase."""
+"""Covariates of the user's own, such as heading, place or running speed."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from spikeising.inference.data import Covariate
+from spikeising.inference.drive.bases import basis_of
 from spikeising.inference.drive.term import DriveTerm
+from spikeising.recording.signals import Signal
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.recording.spins import Bins
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
 
-_SLACK_SAMPLES = 2
+MOST_COLUMNS = 200
+"""The time of a fit grows with the square of the number of basis functions."""
+
+TUNING_SD = 3.0
+"""The prior sd of a basis function's weight: a field often multiplies a rate by twenty."""
 
 
 class UserCovariate(DriveTerm):
-    """A signal that the user measured."""
+    """A signal that the user measured, through the basis that suits its kind."""
 
     measured = True
 
     def __init__(self, covariate: Covariate, training: Ints, name_is_taken: bool = False) -> None:
         self.name = self.description = covariate.name + " (covariate)" * name_is_taken
-        values = covariate.values
+        values = basis_of(covariate)(covariate.values)
         self.shared_columns = tuple(str(column) for column in range(values.shape[1]))
-        self._values = values - values[training].mean(axis=0)
-        spread = self._values[training].std(axis=0)
-        self._values /= np.where(spread > 0, spread, np.inf)
+        values = values - values[training].mean(axis=0, dtype=float).astype(values.dtype)
+        if covariate.kind == "linear":
+            spread = values[training].std(axis=0)
+            values /= np.where(spread > 0, spread, np.inf)
+        else:
+            # Standardising would blow up the function of a place that training hardly visits.
+            values *= TUNING_SD
+        self._values = values.astype(np.float32)
 
     def shared(self, rows: Ints) -> Floats:
-        """Return the standardised signal in the predicted bin."""
+        """Return the centred columns in the predicted bin."""
         return self._values[rows + 1]
 
 
-def sample_covariates(
-    signals: Mapping[str, tuple[ArrayLike, ArrayLike]], bins: Bins
-) -> tuple[Covariate, ...]:
-    """Each signal, a pair of times in seconds and values, at the centres of the bins."""
+def sample_covariates(signals: Sequence[Signal], bins: Bins) -> tuple[Covariate, ...]:
+    """Return each signal at the centres of the bins, all of which it must cover."""
     centres = bins.starts / TICKS_PER_SECOND + bins.seconds / 2
-    sampled = []
-    for name, signal in signals.items():
-        times, values = (np.asarray(part, dtype=float) for part in signal)
-        if times.ndim != 1 or len(times) < 2 or values.shape[:1] != times.shape or values.ndim > 2:
+    sampled, n_columns = [], 0
+    for signal in signals:
+        covariate = Covariate(signal.name, signal.at(centres), signal.kind, signal.levels)
+        if covariate.kind != "linear":
+            n_columns += basis_of(covariate)(covariate.values[:1]).shape[1]
+        if n_columns > MOST_COLUMNS:
             raise InputError(
-                f"The covariate {name!r} has times of shape {times.shape} and values of shape "
-                f"{values.shape}. Give one value, or one row of values, for each time."
+                f"The {len(signals)} covariates need more than {MOST_COLUMNS} basis functions, "
+                "which is the limit. Keep only the signals that may drive the units."
             )
-        if not (np.isfinite(values).all() and np.isfinite(times).all()):
-            raise InputError(f"The covariate {name!r} has missing values. Drop or fill them.")
-        if (np.diff(times) <= 0).any():
-            raise InputError(f"The times of the covariate {name!r} do not rise. Sort them.")
-        slack = _SLACK_SAMPLES * max(np.median(np.diff(times)), bins.seconds)
-        if centres[0] < times[0] - slack or centres[-1] > times[-1] + slack:
-            raise InputError(
-                f"The covariate {name!r} covers {times[0]:g} to {times[-1]:g} s, and the recording "
-                f"{centres[0]:g} to {centres[-1]:g} s. Give its times in seconds on the spikes' "
-                "clock, or narrow the fit with start and stop."
-            )
-        columns = [np.interp(centres, times, part) for part in values.reshape(len(times), -1).T]
-        sampled.append(Covariate(str(name), np.column_stack(columns)))
+        sampled.append(covariate)
     return tuple(sampled)

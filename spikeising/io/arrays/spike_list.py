@@ -15,7 +15,7 @@ from spikeising.io.contents import Contents, Train
 from spikeising.io.text import headings
 from spikeising.io.text.labels import as_labels, natural_order
 from spikeising.io.units import quality
-from spikeising.io.units.annotations import described, describes_a_unit
+from spikeising.io.units.annotations import described, describes_a_unit, is_free_column
 from spikeising.support import measures
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import listing
@@ -122,6 +122,12 @@ def from_roles(
     sites = [
         r for r in OWNERS[1:] if r in labels and _is_constant(labels[r].array, numbers, firsts)
     ]
+    unused = [
+        name
+        for name, column in extras.items()
+        if not (describes_a_unit(name) or "electrode" in roles([name]))
+        and _varies(labels.assign(extra=column), "extra", networks)
+    ]
     trains = []
     for first, row, own in zip(firsts, labels.iloc[firsts].to_dict("records"), parts, strict=False):
         said = {name: column[first] for name, column in constant.items()}
@@ -134,6 +140,8 @@ def from_roles(
             labels={name: v for name, v in said.items() if v and not describes_a_unit(name)}
             | {r: row[r] for r in ("condition",) if row.get(r) and r not in parting},
         )
+        # What is the same for a whole network labels the recording, and not its units.
+        said = {name: v for name, v in said.items() if name in unused or not is_free_column(name)}
         said |= {role: row[role] for role in (*sites, "region") if role in row}
         if row[naming[-1]]:
             trains.append((described(train, said) if said else train, row.get("unit", "")))
@@ -143,12 +151,6 @@ def from_roles(
         repeats="segments" if "trial" in parting else "",
     )
     _refuse_signals(contents.trains)
-    unused = [
-        name
-        for name, column in extras.items()
-        if not (describes_a_unit(name) or "electrode" in roles([name]))
-        and _varies(labels.assign(extra=column), "extra", networks)
-    ]
     return contents.noting(
         f"Units are numbered within each {naming[-2]}." if len(naming) > 1 else "",
         f"Not used: {listing(unused)}. --columns says what a column holds." if unused else "",

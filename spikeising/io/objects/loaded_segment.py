@@ -4,6 +4,7 @@ What neo has a place for goes there, where users can read and change it. The res
 annotation of JSON on the segment and one on each train, which any of neo's formats can store.
 """
 
+import inspect
 import json
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,11 +19,13 @@ import quantities as pq
 from spikeising.io.contents import Contents, Train
 from spikeising.io.text.labels import as_text
 from spikeising.io.timing.coverage import Coverage
+from spikeising.io.units.annotations import is_free_column
 from spikeising.recording.spikes import TICKS_PER_SECOND, Source
 from spikeising.support.arrays import Floats
 
 _OURS = "spikeising"
-_FIELDS = ("start", "stop", "repeats", "bin_size", "separate")
+_FIELDS = ("start", "stop", "repeats", "bin_size", "separate", "position_unit")
+_NEOS_OWN = inspect.signature(neo.SpikeTrain.__new__).parameters
 
 
 def to_segment(contents: Contents, recorded: Mapping[str, Coverage], remark: str) -> neo.Segment:
@@ -107,6 +110,7 @@ def restored_train(train: Train, said: Mapping[str, Any]) -> Train:
         ratings=ratings,
         session=kept["session"],
         labels=kept["labels"],
+        columns=kept["columns"] | {k: v for k, v in train.columns.items() if k not in attributes},
     )
 
 
@@ -135,6 +139,7 @@ def _ends(times: Floats) -> Floats:
 
 def _to_train(train: Train, span: Floats, separate: bool) -> neo.SpikeTrain:
     annotations: dict[str, Any] = {key: value for key, value in train.attributes.items() if value}
+    annotations |= {k: v for k, v in train.columns.items() if _can_be_annotation(k)}
     if train.group:
         annotations["group"] = train.group
     if separate:
@@ -146,10 +151,16 @@ def _to_train(train: Train, span: Floats, separate: bool) -> neo.SpikeTrain:
         stated = train.observed[np.isfinite(train.observed)]
         span = _ends(np.r_[stated if len(stated) else span, train.times[:1], train.times[-1:]])
     kept = {"span": span.tolist(), "attributes": list(train.attributes)}
+    kept["columns"] = {k: v for k, v in train.columns.items() if not _can_be_annotation(k)}
     annotations[_OURS] = json.dumps(kept | {"session": train.session, "labels": train.labels})
     return neo.SpikeTrain(
         train.times, units=pq.s, t_start=span[0], t_stop=span[1], name=train.name, **annotations
     )
+
+
+def _can_be_annotation(column: str) -> bool:
+    """Whether neither neo nor a second reading would take it for something else."""
+    return is_free_column(column) and column not in _NEOS_OWN and column != "self"
 
 
 def _to_epoch(name: str, table: pd.DataFrame) -> neo.Epoch:

@@ -101,6 +101,11 @@ def _joined(
             labels={
                 k: v for k, v in parts[0].labels.items() if all(p.labels.get(k) == v for p in parts)
             },
+            columns={
+                k: v
+                for k, v in parts[0].columns.items()
+                if all(p.columns.get(k) == v for p in parts)
+            },
         )
         for parts in units.values()
     ]

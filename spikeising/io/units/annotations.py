@@ -33,6 +33,11 @@ _ALIASES = {
 }
 _GROUPS = ("group", "probe", "population", "sourcepopulation")
 _IDS = ("unitid", "clusterid", "id", "sourceid", "sourceindex")
+# These name a train or say how it was stored, and pynapple's rate is of all time, used or not.
+_BOOKKEEPING = (
+    *("unit", "unitname", "name", "trial", "trialid", "position", "obsintervals", "rate"),
+    *("spikeising", "nixname", "neoname", "electrodegroup", "tstart", "tstop", "fileorigin"),
+)
 
 
 def describes_a_unit(heading: str) -> bool:
@@ -41,8 +46,13 @@ def describes_a_unit(heading: str) -> bool:
     return _plain(heading) in known or is_rating(heading)
 
 
+def is_free_column(heading: str) -> bool:
+    """Whether a column of this name means nothing to the readers, and is only carried along."""
+    return not describes_a_unit(heading) and _plain(heading) not in (*_GROUPS, *_IDS, *_BOOKKEEPING)
+
+
 def described(train: Train, said: Mapping[str, Any]) -> Train:
-    """The train, with the attributes, ratings, group and position that these annotations give."""
+    """The train, with the attributes, ratings, group, position and other columns in `said`."""
     ratings = ratings_in(said)
     plain = _single_values({k: v for k, v in said.items() if k != "group" or k not in ratings})
     attributes = {key: value for key, keys in _ALIASES.items() if (value := _first(plain, keys))}
@@ -56,6 +66,8 @@ def described(train: Train, said: Mapping[str, Any]) -> Train:
         group=train.group or _first(plain, _GROUPS),
         attributes=attributes | train.attributes,
         ratings=ratings | train.ratings,
+        columns={as_text(k): as_text(v) for k, v in said.items() if _is_carried(k, v)}
+        | train.columns,
         position=position.astype(np.float64) if placed else train.position,
     )
 
@@ -81,12 +93,16 @@ def _plain(heading: str) -> str:
 
 
 def _single_values(said: Mapping[str, Any]) -> dict[str, str]:
-    single = (str, bytes, int, float, np.generic)
-    return {
-        _plain(key): as_text(value)
-        for key, value in said.items()
-        if isinstance(value, single) or (isinstance(value, np.ndarray) and value.size == 1)
-    }
+    return {_plain(key): as_text(value) for key, value in said.items() if _is_single(value)}
+
+
+def _is_single(value: Any) -> bool:
+    is_array_of_one = isinstance(value, np.ndarray) and value.size == 1
+    return is_array_of_one or isinstance(value, str | bytes | int | float | np.generic)
+
+
+def _is_carried(heading: str, value: Any) -> bool:
+    return _is_single(value) and is_free_column(heading)
 
 
 def _first(said: Mapping[str, str], keys: tuple[str, ...]) -> str:

@@ -21,6 +21,7 @@ from spikeising.output.saved import recording
 from spikeising.output.saved.network import read_network, write_network
 from spikeising.output.saved.parts import Axis, DamagedError, Parts, Reader, all_rising, same_parts
 from spikeising.recording.refractory import Refractoriness
+from spikeising.recording.signals import KINDS
 from spikeising.support.errors import InputError
 
 Fit = TypeVar("Fit", bound=Analysis)
@@ -182,13 +183,18 @@ def _read_data(saved: Reader) -> Data:
 
 
 def _write_covariate(covariate: Covariate) -> Parts:
-    return Parts(name=covariate.name, values=covariate.values)
+    return Parts(
+        name=covariate.name, values=covariate.values, kind=covariate.kind, levels=covariate.levels
+    )
 
 
 def _read_covariate(saved: Reader) -> Covariate:
-    return Covariate(
-        name=saved.text("name"), values=saved.floats("values", "bins", None, finite=True)
-    )
+    kind, levels = saved.text("kind"), saved.texts("levels")
+    saved.require(kind in KINDS, "kind", "is not a kind of covariate")
+    n_columns = {"linear": None, "place": 2}.get(kind, 1)
+    within = (0, len(levels) - 1) if kind == "levels" else None
+    values = saved.floats("values", "bins", n_columns, within=within, finite=True)
+    return Covariate(name=saved.text("name"), values=values, kind=kind, levels=levels)
 
 
 def _write_term(term: FittedTerm) -> Parts:

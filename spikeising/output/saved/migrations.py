@@ -28,6 +28,7 @@ _OPTIONAL_IN_1 = {
 _ADDED_IN_2: dict[str, dict[str, Any]] = {
     "fit": {
         "binned/source/labels": {},
+        "binned/units/position_unit": "",
         "binned/refractoriness": None,
         "binned/seconds_off_grid": None,
         "binned/n_artefacts": None,
@@ -46,6 +47,7 @@ _ADDED_IN_2: dict[str, dict[str, Any]] = {
     },
     "synapses": {
         "source/labels": {},
+        "read_units/position_unit": "",
         "tests/weight_error": None,
         "tests/synchronous": None,
         "tests/split_burst": None,
@@ -89,7 +91,9 @@ def _rearrange_fit_of_1(parts: Parts) -> None:
             signals = [Parts(name=name, values=values[:, [k]]) for k, name in enumerate(names)]
         else:
             signals = [Parts(name=", ".join(names), values=values)]
-    changed["binned/data/covariates"] = Parts.numbered(signals)
+    changed["binned/data/covariates"] = Parts.numbered(
+        Parts(signal, kind="linear", levels=[]) for signal in signals
+    )
     for path, value in changed.items():
         group, name = _locate(parts, path)
         group[name] = value

@@ -45,6 +45,7 @@ def write_units(units: Units) -> Parts:
         excluded=units.excluded,
         attributes=units.attributes,
         positions=units.positions,
+        position_unit=units.position_unit,
     )
 
 
@@ -55,6 +56,7 @@ def read_units(saved: Reader) -> Units:
         excluded=saved.texts("excluded", "read units"),
         attributes=saved.texts_by_key("attributes", "read units"),
         positions=saved.optional(saved.floats, "positions", "read units", None),
+        position_unit=saved.text("position_unit"),
     )
     saved.require(len(set(units.names)) == len(units.names), "names", "holds a name twice")
     in_space = units.positions is None or units.positions.shape[1] in (2, 3)

@@ -76,6 +76,11 @@ def _with_full_paths(options: Mapping[str, Any]) -> dict[str, Any]:
         may_be_file = "FILE" in (option.metavar or "") and isinstance(value, str | os.PathLike)
         if may_be_file and (path := Path(str(value))).is_file():
             full[option.name] = path.resolve()
+    if (given := options.get("covariates")) is not None:
+        full["covariates"] = [
+            Path(each).resolve() if isinstance(each, str | Path) and Path(each).is_file() else each
+            for each in (given if isinstance(given, list | tuple) else [given])
+        ]
     return full
 
 

@@ -37,7 +37,7 @@ def fit_batch(
     *,
     model: Mapping[str, Any] | None = None,
     reading: Mapping[str, Any] | None = None,
-    covariates: Mapping[str, Any] | None = None,
+    covariates: Any = None,
     executor: Executor | None = None,
     threads: int | None = None,
     overwrite: bool = False,
@@ -57,7 +57,7 @@ def fit_batch(
         Bin widths, as in ["20ms", "10ms"]; by default 20 ms. Each is compared with the first.
     model, reading : mapping, optional
         Keywords of `fit` for every item, as in {"estimator": "drple"} and {"stop": "10min"}.
-    covariates : mapping, optional
+    covariates : str, Path, DataFrame, mapping or list, optional
         Signals for the drive term of every item, as for `fit`.
     executor : concurrent.futures.Executor, optional
         Runs the items, each on one thread. Its workers must see the same files. Without it, local

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from spikeising.inference.data import Data
-from spikeising.inference.drive.covariates import sample_covariates
 from spikeising.inference.drive.stimulus import Stimulus, repeated_rows
 from spikeising.inference.drive.terms import Drive, learn_terms
 from spikeising.recording.spins import Bins, from_active_bins
@@ -52,13 +51,3 @@ def test_only_moments_with_enough_repeats_are_fitted():
     assert (bins.offset[rows].max(), bins.run[rows].max(), len(rows)) == (18, 11, 12 * 19)
     with pytest.raises(InputError, match="more than 6 trials"):
         repeated_rows(trial_bins([20] * 12, "ab" * 6))
-
-
-def test_covariates_are_sampled_at_bin_centres_and_must_cover_the_recording():
-    bins, times = trial_bins([40]), np.arange(0, 40, 0.25)
-    np.testing.assert_allclose(
-        sample_covariates({"x": (times, 2 * times)}, bins)[0].values[:2, 0], [1, 3]
-    )
-    for signal, cause in [((times / 2, times), "covers"), ((times, times * np.nan), "missing")]:
-        with pytest.raises(InputError, match=cause):
-            sample_covariates({"speed": signal}, bins)

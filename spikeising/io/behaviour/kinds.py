@@ -1,0 +1,141 @@
+"""What kind of signal each column is, by its name, its unit and its values."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from spikeising.io.text import headings
+from spikeising.io.text.labels import as_text, natural_order
+from spikeising.io.text.numerals import is_number, is_number_or_gap
+from spikeising.recording.signals import FULL_TURN, Signal
+from spikeising.support.arrays import Floats
+from spikeising.support.errors import InputError
+
+# Up to the size of a smooth basis, a weight for each value costs no more and assumes nothing.
+_MOST_NUMERIC_LEVELS = 6
+_MOST_LEVELS = 20
+_ANGLE = re.compile(r"(?i)(?:^|[_ (\[])(?:(?P<degrees>deg|degs|degrees?|°)|rad|radians?)[)\]]?$")
+_AXIS = re.compile(r"(?:(?P<before>.+) )??(?P<axis>[xy])(?: (?P<after>.+))?")
+_LENGTHS = ("m", "cm", "mm", "px", "pixels")
+_POSITION_WORDS = ("pos", "position")
+
+
+class Signals(NamedTuple):
+    """The signals of one source, and what was assumed or left out."""
+
+    signals: list[Signal]
+    notes: list[str]
+
+
+def angle_unit(text: str) -> str:
+    """Return "degrees" or "radians" if a heading or a unit ends in one, and otherwise ""."""
+    match = _ANGLE.search(text)
+    return "" if not match else "degrees" if match["degrees"] else "radians"
+
+
+def of_columns(times: Floats, columns: Mapping[str, pd.Series]) -> Signals:
+    """A signal for each column of a table, and one for each `x` with its `y`."""
+    found = Signals([], [])
+    numeric = {name: column for name, column in columns.items() if column.dtype.kind == "f"}
+    places = _places([name for name in numeric if not angle_unit(name) and _varies(numeric[name])])
+    partners = {y for _, y in places.values()}
+    for name, column in columns.items():
+        if name in places:
+            title, y = places[name]
+            values = np.column_stack([column, columns[y]])
+            title = f"{name}, {y}" if title in columns else title
+            found.signals.append(Signal(title, times, values, "place"))
+        elif name not in numeric:
+            _add_texts(found, name, times, column)
+        elif name not in partners:
+            is_position = _stem(headings.words(name)) in ("", "x", "y", "linear", "linearized")
+            kind = angle_unit(name) or ("track" if is_position else "smooth")
+            add_numbers(found, name, times, column.to_numpy(), kind)
+    return found
+
+
+def add_numbers(found: Signals, name: str, times: Floats, values: Floats, kind: str) -> None:
+    """Add one column of numbers to `found`, as the stated `kind` if its values allow that."""
+    is_known = np.isfinite(values) & np.isfinite(times)
+    known = values[is_known]
+    distinct = np.unique(known)
+    if len(distinct) < 2:
+        found.notes.append(f"The covariate {name} is not used, since it does not vary.")
+    elif len(distinct) <= _MOST_NUMERIC_LEVELS:
+        codes = np.where(is_known, np.searchsorted(distinct, values), np.nan)
+        levels = tuple(map(as_text, distinct))
+        found.signals.append(Signal(name, times, codes[:, None], "levels", levels))
+    elif _is_a_clock(name, times[is_known], known):
+        found.notes.append(f"The covariate {name} is not used, since it only counts time.")
+    else:
+        if kind in FULL_TURN:
+            wraps = next((unit for unit in FULL_TURN if _wraps(known, FULL_TURN[unit])), kind)
+            if wraps != kind:
+                found.notes.append(
+                    f"The covariate {name} is said to be in {kind}, but it wraps around at "
+                    f"{FULL_TURN[wraps]:.3g}, so it is read in {wraps}."
+                )
+            # An eye or a joint never comes full circle, and needs its detail in a narrow arc.
+            kind = wraps if np.ptp(known) > FULL_TURN[wraps] / 2 else "smooth"
+        found.signals.append(Signal(name, times, values[:, None], kind))
+
+
+def _add_texts(found: Signals, name: str, times: Floats, column: pd.Series) -> None:
+    levels = sorted(set(column) - {"", "nan", "NaN", "NA", "N/A", "#N/A"}, key=natural_order)
+    if len(levels) > _MOST_LEVELS:
+        odd = column[~column.map(is_number_or_gap)]
+        if len(odd) and sum(map(is_number, levels)) > len(levels) / 2:
+            raise InputError(
+                f"line {odd.index[0]} has '{odd.iloc[0]}' among the numbers of the column "
+                f"'{name}'. Correct it, or leave the cell empty."
+            )
+        raise InputError(
+            f"its column '{name}' has {len(levels):,} different texts, and a covariate may have "
+            f"{_MOST_LEVELS}. Remove the column, or merge its values."
+        )
+    # Remarks, and events that are marked in a few rows, would leave out all of the other time.
+    if len(levels) < 2 or column.isin(levels).mean() < 0.5:
+        why = "it does not vary" if len(levels) < 2 else "most of its cells are empty"
+        found.notes.append(f"The covariate {name} is not used, since {why}.")
+        return
+    codes = column.map({level: code for code, level in enumerate(levels)}).to_numpy(dtype=float)
+    found.signals.append(Signal(name, times, codes[:, None], "levels", tuple(levels)))
+
+
+def _places(names: list[str]) -> dict[str, tuple[str, str]]:
+    """For each heading such as `x` or `nose_x`, the name of the place and the heading of its y."""
+    axes: dict[str, dict[str, str]] = {}
+    for name in names:
+        if match := _AXIS.fullmatch(headings.words(name)):
+            stem = _stem(f"{match['before'] or ''} {match['after'] or ''}")
+            axes.setdefault(stem, {}).setdefault(match["axis"], name)
+    return {
+        both["x"]: (stem or "place", both["y"]) for stem, both in axes.items() if len(both) == 2
+    }
+
+
+def _stem(words: str) -> str:
+    return " ".join(word for word in words.split() if word not in (*_LENGTHS, *_POSITION_WORDS))
+
+
+def _varies(column: pd.Series) -> bool:
+    return column.nunique() > 1
+
+
+def _is_a_clock(name: str, times: Floats, values: Floats) -> bool:
+    """Whether a column is a frame number or a second timestamp, which would "explain" any drift."""
+    counts = re.search(r"\b(frames?|index|samples?|unnamed|time|timestamps?)\b", _spaced(name))
+    return bool(counts) and bool((np.diff(values[np.lexsort((values, times))]) >= 0).all())
+
+
+def _spaced(name: str) -> str:
+    return f"{headings.words(name)} {name.lower().replace('_', ' ')}"
+
+
+def _wraps(values: Floats, turn: float) -> bool:
+    """Whether the values span one turn, and jump from one end of it to the other."""
+    spans_a_turn = 0.95 * turn < np.ptp(values) <= 1.001 * turn
+    return bool(spans_a_turn and (np.abs(np.diff(values)) > 0.9 * turn).any())

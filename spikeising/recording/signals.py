@@ -1,0 +1,170 @@
+"""Signals that were measured beside the spikes, and the time that they cover."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from spikeising.recording.spikes import TICKS_PER_SECOND, Recording, Spans, to_ticks
+from spikeising.recording.spins import MIN_TRANSITIONS
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
+
+KINDS = ("linear", "smooth", "track", "degrees", "radians", "place", "levels")
+"""What a signal is, which decides the functions of it that a fit may use."""
+FULL_TURN = {"degrees": 360.0, "radians": 2 * np.pi}
+
+# An animal moves little in this time, so tracking is interpolated across a few lost frames.
+_BRIDGED_SECONDS = 0.2
+_BRIDGED_STEPS = 3.5
+# Tracking seldom starts and stops in the very bin that the recording does.
+_STEPS_PAST_THE_ENDS = 2
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A measured signal, as it was given: in any order, with repeats and missing values.
+
+    Attributes
+    ----------
+    name : str
+    times : ndarray, shape (samples,)
+        In seconds, on the spikes' clock.
+    values : ndarray, shape (samples, columns)
+        NaN where missing. A place has two columns, and a linear signal any number.
+    kind : str
+        One of `KINDS`.
+    levels : tuple of str
+        For the kind "levels": the names that the values 0, 1, 2 and so on stand for.
+    """
+
+    name: str
+    times: Floats
+    values: Floats
+    kind: str = "linear"
+    levels: tuple[str, ...] = ()
+
+    def at(self, seconds: Floats) -> Floats:
+        """The values at these times, (times, columns). Angles turn the short way round."""
+        times, values = self._samples
+        if self.kind == "levels":
+            return values[np.maximum(np.searchsorted(times, seconds, side="right") - 1, 0)]
+        between = np.column_stack([np.interp(seconds, times, column) for column in values.T])
+        return between % FULL_TURN[self.kind] if self.kind in FULL_TURN else between
+
+    def covered(self, bin_size: float) -> Floats:
+        """The stretches in which the signal is known, as (stretches, 2) seconds."""
+        times, _ = self._samples
+        steps = np.diff(times)
+        is_gap = steps > max(_BRIDGED_SECONDS, _BRIDGED_STEPS * self.step)
+        if self.kind == "linear":
+            # It is the caller's own function of time, which a few points may define.
+            missing = np.sort(self.times[~np.isfinite(self.values).all(axis=1)])
+            is_gap &= np.diff(np.searchsorted(missing, times)) > 0
+        slack = _STEPS_PAST_THE_ENDS * max(self.step, bin_size) + bin_size / 2
+        starts = np.r_[times[0] - slack, times[1:][is_gap]]
+        return np.column_stack([starts, np.r_[times[:-1][is_gap], times[-1] + slack]])
+
+    @cached_property
+    def step(self) -> float:
+        """The usual time from one sample to the next, in seconds."""
+        return float(np.median(np.diff(self._samples[0])))
+
+    @cached_property
+    def _samples(self) -> tuple[Floats, Floats]:
+        """The known samples in order, with angles unwrapped and one value for each time."""
+        known = np.isfinite(self.times) & np.isfinite(self.values).all(axis=1)
+        order = np.argsort(self.times[known], kind="stable")
+        times, values = self.times[known][order], self.values[known][order]
+        times, first, counts = np.unique(times, return_index=True, return_counts=True)
+        if len(times) < 2:
+            raise InputError(
+                f"The covariate {self.name!r} has values at fewer than two times. Leave it out."
+            )
+        self._refuse_restarts(self.times[known])
+        if self.kind == "levels":
+            return times, values[first + counts - 1]
+        if self.kind in FULL_TURN:
+            values = np.unwrap(values, period=FULL_TURN[self.kind], axis=0)
+        return times, np.add.reduceat(values, first) / counts[:, None]
+
+    def _refuse_restarts(self, times: Floats) -> None:
+        """Sorting would mix up trials or sessions whose clocks each start from zero."""
+        falls = np.flatnonzero(np.diff(times) < 0)
+        if not 0 < len(falls) < len(times) / 4:  # shuffled rows fall half of the time
+            return
+        starts, stops = times[np.r_[0, falls + 1]], times[np.r_[falls, -1]]
+        if (stops - starts).sum() > 1.5 * np.ptp(times) and np.ptp(starts) < np.ptp(times) / 2:
+            raise InputError(
+                f"The times of the covariate {self.name!r} start again after {stops[0]:g} s. Give "
+                "them on the spikes' clock, and not from the start of each trial or session."
+            )
+
+
+def within_signals(recording: Recording, signals: Sequence[Signal], bin_size: float) -> Recording:
+    """The recording in the time that all the signals cover, with a note of how much is left out."""
+    whole = spans = recording.spans
+    first, last = whole.bounds.min() / TICKS_PER_SECOND, whole.bounds.max() / TICKS_PER_SECOND
+    notes, lacking = [], []
+    for signal in signals:
+        covered = signal.covered(bin_size)
+        notes += _check_clock(signal, covered, first, last)
+        ticks = to_ticks(covered.clip(first - bin_size, last + bin_size))
+        if (lost := whole.seconds - _cut(whole, ticks).seconds) > 0:
+            lacking.append((signal.name, lost))
+            spans = _cut(spans, ticks)
+        if lacking and spans.seconds < min(MIN_TRANSITIONS * bin_size, whole.seconds / 2):
+            raise InputError(
+                f"The covariate {signal.name!r} covers {covered[0, 0]:.6g} to "
+                f"{covered[-1, 1]:.6g} s, and the recording {first:g} to {last:g} s, which leaves "
+                f"{spans.seconds:.3g} s in which every covariate is known. Give its times in "
+                "seconds on the spikes' clock, or choose a time that it covers."
+            )
+    if lacking:
+        lost = whole.seconds - spans.seconds
+        each = (f"{name} ({own:,.1f} s)" if len(lacking) > 1 else name for name, own in lacking)
+        notes.append(
+            f"Left out {lost:,.1f} s of {whole.seconds:,.1f} s ({lost / whole.seconds:.1%}) in "
+            f"which a covariate is not known: {', '.join(each)}."
+        )
+    ends = spans.bounds.ravel()
+    return replace(
+        recording,
+        spikes=tuple(t[np.searchsorted(ends, t, side="right") % 2 == 1] for t in recording.spikes)
+        if lacking
+        else recording.spikes,
+        spans=spans,
+        source=replace(recording.source, notes=(*recording.source.notes, *notes)),
+    )
+
+
+def _check_clock(signal: Signal, covered: Floats, first: float, last: float) -> list[str]:
+    """Milliseconds or frame numbers, taken for seconds, cover any recording."""
+    times_as_long = (covered[-1, 1] - covered[0, 0]) / max(last, last - first)
+    # No camera takes fewer than ten frames a second.
+    if signal.kind == "linear" or signal.step < 1 or times_as_long < 10:
+        return []
+    doubt = (
+        f"The covariate {signal.name!r} has a sample every {signal.step:g} s up to "
+        f"{covered[-1, 1]:,.0f} s, and the spikes that are used end at {last:,.0f} s."
+    )
+    if times_as_long > 300:
+        raise InputError(
+            f"{doubt} If its times are in ms, head their column 'time (ms)'. If they are seconds, "
+            "remove the rows that are not needed."
+        )
+    return [f"{doubt} Check that its times are seconds, and not frame numbers."]
+
+
+def _cut(spans: Spans, stretches: Ints) -> Spans:
+    """The parts of the spans within sorted `stretches`. Each keeps its trial and its origin."""
+    low = np.searchsorted(stretches[:, 1], spans.bounds[:, 0], side="right")
+    counts = np.maximum(np.searchsorted(stretches[:, 0], spans.bounds[:, 1]) - low, 0)
+    span = np.repeat(np.arange(len(counts)), counts)
+    stretch = np.arange(len(span)) - np.repeat(np.cumsum(counts) - counts - low, counts)
+    bounds = stretches[stretch].clip(spans.bounds[span, :1], spans.bounds[span, 1:])
+    has_length = bounds[:, 1] > bounds[:, 0]
+    bounds, span = bounds[has_length], span[has_length]
+    loose = spans.loose[span] & (bounds == spans.bounds[span])
+    return Spans(bounds, loose, spans.origins[span], spans.trials[span], spans.conditions)
