@@ -23,8 +23,9 @@ def score_and_weight(
     -------
     score, weight : ndarray of float32, shape (units, rows)
     """
-    rates, signs = update_rates.astype(np.float32)[:, None], 2 * before - 1
-    keeping = np.exp(np.clip(signs * log_odds, -30, 30))
+    rates = update_rates.astype(np.float32)[:, None]
+    keeping = np.exp(np.clip((2 * before - 1) * log_odds, -30, 30))
     kept = keeping / (1 + keeping)
     odds = kept * rates / (keeping + (1 - rates))
-    return signs * np.where(before == after, odds, -kept), kept * odds
+    flips = after - before
+    return flips * kept + (1 - flips * flips) * (2 * before - 1) * odds, kept * odds

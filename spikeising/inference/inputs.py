@@ -177,11 +177,11 @@ def _predict(batch: TargetUnits, fitted: Floats, log_odds: Floats) -> Prediction
     rates = np.exp(from_past[batch.layout.log_rate])
     flip_chances = np.float32(rates) / (1 + np.exp(batch.targets.signs * log_odds_from_past))
     return Predictions(
-        log_odds.astype(np.float16),
+        log_odds.astype(np.float16, order="F"),
         np.exp(fitted[batch.layout.log_rate]),
-        log_odds_from_past.astype(np.float16),
+        log_odds_from_past.astype(np.float16, order="F"),
         rates,
-        (batch.after - np.abs(batch.before - flip_chances)).astype(np.float16),
+        (batch.after - np.abs(batch.before - flip_chances)).astype(np.float16, order="F"),
     )
 
 

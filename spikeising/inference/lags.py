@@ -25,7 +25,7 @@ LAGS = ((0, 0), (1, 1), (2, 2), (3, 3), (4, 4), (5, 5), (6, 12))
 CONTROL_LAGS = (2, 3, 4, 5)
 
 _LONGEST = max(last for _, last in LAGS)
-_ROWS_AT_ONCE, _UNITS_AT_ONCE = 4096, 96
+_ROWS_AT_ONCE, _UNITS_AT_ONCE = 2048, 160
 
 
 class Predictions(NamedTuple):

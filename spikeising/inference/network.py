@@ -179,9 +179,9 @@ def _fit(
 def _edge_controls(fit: _Fit, lags: LagEffects) -> EdgeControls:
     fitted = fit.inputs.unshrunk.variance
     variance = np.maximum(lags.next_bin_variance - fitted, _LEAST_VARIANCE_SHARE * fitted)
-    shift = lags.next_bin_shift
+    shift, concurrent = lags.next_bin_shift, len(fit.regression.drive.concurrent) > 0
     predictable = Estimates(-shift, variance, -shift / np.sqrt(variance))
-    return EdgeControls(lags, predictable, fit.inputs.under_drive)
+    return EdgeControls(lags, predictable, fit.inputs.under_drive, concurrent)
 
 
 def _duplicates(data: Data, settings: Settings) -> Bools:

@@ -9,13 +9,13 @@ from scipy.linalg import eigh
 from spikeising.recording.spins import Bins
 from spikeising.support.arrays import Bools, Floats, Ints
 
-_WINDOW_SECONDS = 1.0
+_WINDOW_SECONDS = 2.0
 _STEP_SECONDS = 0.004
 # Slower rhythms are followed by the slow state. Faster ones average out within a bin.
-_LOWEST_HZ, _HIGHEST_HZ, _MOST_CYCLES_PER_BIN = 3.0, 90.0, 2.0
+_LOWEST_HZ, _HIGHEST_HZ, _MOST_CYCLES_PER_BIN = 1.5, 90.0, 2.0
 # These bound the work. The busiest units say the most about a rhythm's phase.
-_MOST_UNITS, _MOST_WINDOWS, _MOST_RHYTHMS = 128, 1500, 3
-_LEAST_WINDOWS = 30
+_MOST_UNITS, _MOST_WINDOWS, _MOST_RHYTHMS = 96, 450, 3
+_LEAST_WINDOWS = 20
 # A brain rhythm wanders by about a tenth of its frequency, so spectra are pooled over that much.
 _WANDER = 0.08
 # A peak must rise above the troughs on both sides by this share, and by this many standard errors.
@@ -55,14 +55,17 @@ def find_rhythms(
     windows = _windows(bins, training)
     if len(windows) < _LEAST_WINDOWS:
         return []
-    hertz, amplitudes = _amplitudes([spikes[unit] for unit in units], bins, windows, grid)
+    every, amplitudes = _amplitudes([spikes[unit] for unit in units], bins, windows, grid)
     # A unit that fires in a few waves has only those windows to go by.
     power = np.square(np.abs(amplitudes)).sum(axis=0, dtype=float) + 1e-30
     n_telling = np.median(power.sum(axis=1) ** 2 / (power**2).sum(axis=1))
     spectra = amplitudes @ amplitudes.conj().transpose(0, 2, 1)
+    n_steps = int(np.log(len(every)) / (_WANDER / 2)) + 2
+    hertz = every[np.unique(np.geomspace(1, len(every) - 1, n_steps).round().astype(int))]
+    bands = np.abs(every - hertz[:, None]) <= _WANDER * hertz[:, None]
     strengths, weights = np.zeros(len(hertz)), []
-    for place, frequency in enumerate(hertz):
-        pooled = spectra[np.abs(hertz - frequency) <= _WANDER * frequency].mean(axis=0)
+    for place, band in enumerate(bands):
+        pooled = spectra[band].mean(axis=0)
         scale = 1 / np.sqrt(pooled.diagonal().real + 1e-12)
         largest = (len(units) - 1, len(units) - 1)
         value, vector = eigh(pooled * np.outer(scale, scale), subset_by_index=largest)
@@ -72,7 +75,9 @@ def find_rhythms(
     highest = min(_HIGHEST_HZ, _MOST_CYCLES_PER_BIN / bins.seconds)
     in_range = (hertz >= _LOWEST_HZ) & (hertz <= highest)
     found: list[SharedRhythm] = []
-    for place in np.flatnonzero(_peaks(hertz, strengths, n_telling) & in_range).tolist():
+    # The taper makes neighbouring frequencies alike, so two count as one.
+    n_samples = n_telling * np.maximum(bands.sum(axis=1) / 2, 1)
+    for place in np.flatnonzero(_peaks(hertz, strengths, n_samples) & in_range).tolist():
         frequency = _centre(hertz, strengths, place)
         if not any(_is_harmonic(frequency, rhythm.hertz) for rhythm in found):
             found.append(SharedRhythm(frequency, units, weights[place]))
@@ -84,7 +89,7 @@ def _windows(bins: Bins, training: Ints) -> Ints:
     """The bins of each window, (windows, bins), spread evenly over the training bins."""
     length = max(round(_WINDOW_SECONDS / bins.seconds), 1)
     windows = training[: len(training) // length * length].reshape(-1, length)
-    return windows[:: 1 + len(windows) // _MOST_WINDOWS]
+    return windows[np.linspace(0, len(windows) - 1, min(len(windows), _MOST_WINDOWS)).astype(int)]
 
 
 def _amplitudes(
@@ -97,6 +102,7 @@ def _amplitudes(
     place = np.full(len(bins), -1)
     place[windows.ravel()] = np.arange(windows.size)
     amplitudes = np.empty((len(hertz), len(spikes), len(windows)), np.complex64)
+    taper = np.hanning(n_steps).astype(np.float32)
     for unit, ticks in enumerate(spikes):
         in_bin = bins.locate(ticks)
         within = (ticks - bins.starts[in_bin]) / bins.width
@@ -105,30 +111,30 @@ def _amplitudes(
         steps = np.floor((place[in_bin] + within) * steps_per_bin).astype(int)[place[in_bin] >= 0]
         steps %= len(windows) * n_steps
         counts = np.bincount(steps, minlength=len(windows) * n_steps).reshape(-1, n_steps)
-        centred = counts - counts.mean(axis=1, keepdims=True)
-        amplitudes[:, unit] = fft.rfft((centred * np.hanning(n_steps)).astype(np.float32)).T
+        centred = np.subtract(counts, counts.mean(axis=1, keepdims=True), dtype=np.float32)
+        amplitudes[:, unit] = fft.rfft(centred * taper).T
     # Otherwise a few population bursts would make the whole spectrum, with its chance peaks.
     power = np.square(np.abs(amplitudes)).mean(axis=(0, 1))
     amplitudes /= np.sqrt(power + power.mean() + 1e-12)
     return hertz, amplitudes
 
 
-def _peaks(hertz: Floats, strengths: Floats, n_windows: float) -> Bools:
+def _peaks(hertz: Floats, strengths: Floats, n_samples: Floats) -> Bools:
     """Which frequencies are the highest point within half of their value on either side."""
-    rise = max(_LEAST_RISE, _LEAST_ERRORS / np.sqrt(n_windows))
+    rises = np.maximum(_LEAST_RISE, _LEAST_ERRORS / np.sqrt(n_samples))
     peaks = np.zeros(len(hertz), dtype=bool)
     for place, frequency in enumerate(hertz):
         below = strengths[(hertz >= frequency / 2) & (hertz < frequency)]
         above = strengths[(hertz <= frequency * 1.5) & (hertz > frequency)]
-        near = strengths[np.abs(hertz - frequency) <= max(frequency / 4, 1.5)]
+        near = strengths[np.abs(hertz - frequency) <= max(frequency / 4, 1 / _WINDOW_SECONDS)]
         if len(below) and len(above) and strengths[place] == near.max():
-            peaks[place] = strengths[place] > (1 + rise) * max(below.min(), above.min())
+            peaks[place] = strengths[place] > (1 + rises[place]) * max(below.min(), above.min())
     return peaks
 
 
 def _centre(hertz: Floats, strengths: Floats, place: int) -> float:
     """The centre of mass of a peak's upper half."""
-    near = np.abs(hertz - hertz[place]) <= max(hertz[place] / 4, 1.5)
+    near = np.abs(hertz - hertz[place]) <= max(hertz[place] / 4, 1 / _WINDOW_SECONDS)
     half = (strengths[place] + strengths[near].min()) / 2
     return float(np.average(hertz[near], weights=np.maximum(strengths[near] - half, 1e-12)))
 

@@ -17,6 +17,10 @@ from spikeising.inference.layers.evidence import (
 from spikeising.inference.layers.leak import leak_like_drive
 from spikeising.support.arrays import Floats
 
+# Each of n inputs carries about 1 / n of what is known of the drive. This share of that may leak
+# into a pair in no pattern at all, which only matters among a handful of units.
+_UNPATTERNED_SHARE = 0.5
+
 
 class NextBin(NamedTuple):
     """The estimates at lag 1: as `matrices`, and for each of the `pairs`."""
@@ -37,11 +41,14 @@ class EdgeControls(NamedTuple):
         did unexpectedly. It is zero under the model.
     under_drive
         How far the fitted drive is raised when each input is active, on the scale of J.
+    concurrent
+        Whether some drive term looks at other units in the predicted bin.
     """
 
     lags: LagEffects
     predictable: Estimates | None
     under_drive: Floats
+    concurrent: bool
 
 
 def next_bin(inputs: InputEstimates, known: EdgeControls, directed: bool, leak: bool) -> NextBin:
@@ -93,9 +100,11 @@ def _cleaned(inputs: InputEstimates, known: EdgeControls, directed: bool, leak: 
     slope = float(shape @ (at_lag_0.value / at_lag_0.variance)) / information
     shape = pair_values(pattern, directed)
     missed = leak_like_drive(
-        pairs.value, pairs.variance, shape, slope, information**-0.5, n_units >= LEAST_POPULATION
+        pairs.value, pairs.variance, shape, slope, information**-0.5, known.concurrent
     )
-    return pairs.less(missed.parts, missed.variances)
+    taken = pair_values(known.under_drive, directed) ** 2
+    unpatterned = (_UNPATTERNED_SHARE / n_units) ** 2 * (taken + taken.mean()) / 2
+    return pairs.less(missed.parts, missed.variances + unpatterned)
 
 
 def _controlled(matrices: Estimates, pairs: Estimates, lags: LagEffects) -> Tested:

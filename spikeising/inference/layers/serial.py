@@ -48,7 +48,7 @@ class Calibration(NamedTuple):
 
 def summarise(scores: Floats, activity: Floats, n_units: int) -> Series:
     """Summarise two arrays of shape (rows, some of the `n_units`). The units stay the last axis."""
-    series = np.array([scores.T, activity.T], dtype=np.float32)
+    series = np.array([scores.T, activity.T], dtype=np.float32, order="C")
     series -= series.mean(axis=2, keepdims=True)
     series /= series.std(axis=2, keepdims=True) + 1e-12
     n_rows = len(scores)
@@ -64,11 +64,11 @@ def summarise(scores: Floats, activity: Floats, n_units: int) -> Series:
     spectra /= n_rows * np.sqrt(n_frequencies, dtype=np.float32)
 
     # Played backward, a unit is unrelated to itself but keeps its bursts and repeated responses.
-    moves = fft.irfft(score * active, length) / n_rows
+    moves = fft.irfft(score * active, length)
     # Against itself every coincidence counts twice, which raises the skew by the root of two.
-    over_moves = _third_moment(moves) / (moves.var(axis=1, dtype=float) + 1e-20) ** 1.5 / np.sqrt(2)
-    skews = np.array([over_moves, _third_moment(series).prod(axis=0) / np.sqrt(n_rows)])
-    return Series(spectra.transpose(0, 2, 1), skews)
+    over_moves = _skew(moves) / np.sqrt(2)
+    skews = np.array([over_moves, _skew(series).prod(axis=0) / np.sqrt(n_rows)])
+    return Series(spectra.transpose(0, 2, 1), skews.astype(float))
 
 
 def calibrate(series: Series) -> Calibration:
@@ -89,5 +89,6 @@ def without_skew(z: Floats, skew: Floats) -> Floats:
     return z * np.sqrt(2 * ((1 + excess) * np.log1p(excess) - excess)) / excess
 
 
-def _third_moment(series: Floats) -> Floats:
-    return (series * series * series).mean(axis=-1, dtype=float)
+def _skew(centred: Floats) -> Floats:
+    squares = centred * centred
+    return (squares * centred).mean(axis=-1) / (squares.mean(axis=-1) + 1e-20) ** 1.5

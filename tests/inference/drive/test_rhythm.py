@@ -19,7 +19,7 @@ def oscillating(hertz, seed=0):
     return backgrounds.oscillating(rng, 12, 200_000, hertz, depth=1.5, rates=(5, 15))
 
 
-@pytest.mark.parametrize("hertz", [4.5, 8, 13, 40, 60])
+@pytest.mark.parametrize("hertz", [2, 4.5, 8, 13, 40, 60])
 def test_a_rhythm_is_found_once_without_its_harmonics(hertz):
     assert found(oscillating(hertz)) == [pytest.approx(hertz, rel=0.07)]
 
