@@ -1,14 +1,22 @@
 """An analysis in plain words, for the terminal and the report."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from spikeising.estimators.losses import DYNAMIC
 from spikeising.inference.analysis import Analysis
-from spikeising.inference.checks.heldout import STANDARD_ERRORS_OF_GAIN
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
-from spikeising.output.tables import summary
-from spikeising.support.phrases import counted
+from spikeising.output import layer_wording
+from spikeising.output.layers import tested_layers
+from spikeising.output.pairs import EDGE
+from spikeising.output.tables import FUNCTIONAL, SYNCHRONOUS
+from spikeising.recording.refractory import contamination_warning
+from spikeising.support.phrases import counted, listing
 
+# With fewer, most of the paper's correlations rest on one flip or none.
+_FEWEST_SINGLE_FLIPS_PER_UNIT = 20
+_LABELS = {FUNCTIONAL: "Functional", SYNCHRONOUS: "Synchrony", EDGE: "Edges"}
 _TRANSITIONS = {
     "all": "all transitions, with hidden updates",
     "single-flip": "single-flip transitions (no other unit flips), with hidden updates",
@@ -17,87 +25,58 @@ _TRANSITIONS = {
 
 
 def duration(seconds: float) -> str:
+    """Such as "45 s" or "35 min"."""
     return f"{seconds:.3g} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
 
 
 def finding(analysis: Analysis) -> str:
-    """What was found."""
-    kind = "directed edge" if analysis.settings.directed else "edge"
+    """What was found in each layer."""
+    counts = [layer_wording.count(analysis, layer) for layer in tested_layers(analysis)]
+    noun = "ordered pair" if analysis.settings.directed else "pair"
     return (
-        f"{counted(analysis.n_edges, kind)} among {analysis.model.n_units:,} units "
-        f"({counted(analysis.n_pairs, 'pair')})."
+        f"{_joined(counts)} among {analysis.model.n_units:,} units "
+        f"({counted(analysis.n_pairs, noun)})."
     )
+
+
+def _joined(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def headline(analysis: Analysis) -> str:
-    """The verdict in a few words."""
-    if analysis.settings.transitions == "flips-only":
-        return "The paper's recipe, for reproduction only"
-    if analysis.n_edges == 0:
-        return _why_no_edges(analysis)[0]
-    return {
-        "no-evidence": "No evidence that these edges are real",
-        "predictive": "Predictive, but shared input is not ruled out",
-        "beyond-stimulus": "Predictive beyond the stimulus",
-    }[analysis.verdict]
+    """The verdict on the edges, in a few words."""
+    return layer_wording.findings(analysis)[-1].headline
 
 
 def trust(analysis: Analysis) -> str:
-    """What the verdict means."""
-    if analysis.settings.transitions == "flips-only":
-        return (
-            "These are not estimates of J: flips alone are selected on their outcome, which hides "
-            "the couplings. Use this recipe only to reproduce the paper."
-        )
-    if analysis.n_edges == 0:
-        return _why_no_edges(analysis)[1]
-    if analysis.verdict == "no-evidence":
-        return (
-            "Do not rely on these edges: a network from one half of the recording does not predict "
-            f"the other half better than uncoupled units, by {STANDARD_ERRORS_OF_GAIN} standard "
-            "errors."
-        )
-    if analysis.verdict == "beyond-stimulus":
-        return (
-            "The edges predict held-out time beyond the response to the repeated stimulus. They "
-            "are functional couplings across one bin, not synapses."
-        )
-    return (
-        "The edges predict held-out time, but a stimulus or other fast shared input may explain "
-        "them. They are functional couplings across one bin, not synapses."
-    )
-
-
-def _why_no_edges(analysis: Analysis) -> tuple[str, str]:
-    """In a few words, and in a sentence."""
-    undetermined = analysis.network.selection.having("undetermined")
-    if analysis.settings.threshold not in ("auto", "fdr"):
-        return "Nothing beyond the threshold", "No pair passes this threshold. Try the default one."
-    if undetermined.mean() > 0.5:
-        return "Too little data to tell", (
-            f"No pair stands out from chance, but {undetermined.mean():.0%} of the pairs have too "
-            "few spikes to show even a strong coupling."
-        )
-    return "No evidence of coupling", (
-        "No pair stands out from chance and shared drive. That does not show there is none."
-    )
+    """What the verdict on the edges means."""
+    return layer_wording.findings(analysis)[-1].claim
 
 
 def controls(analysis: Analysis) -> str:
-    """What was controlled, and what was not."""
+    """What a drive term is, which there were, and what was not controlled."""
     if analysis.settings.drive == "none":
-        return "Nothing was controlled: with constant fields, any shared input looks like coupling."
-    controlled = ["slow population state", "each unit's own history", "population bursts"]
-    controlled += analysis.binned.covariates
+        return "Nothing was controlled: with constant fields, any shared input looks like an edge."
+    meaning = "A drive term models an influence that units share, so that it makes no edges."
+    if analysis.terms is None:
+        return f"{meaning} {layer_wording.FIT_AGAIN} to see which there were."
     missed = "fast input that only some units share, such as from unrecorded cells"
-    if analysis.stimulus_controlled:
-        controlled.append(f"the stimulus ({len(analysis.binned.spans.conditions):,} trials)")
-    else:
+    if not analysis.stimulus_controlled:
         missed = f"any stimulus, or other {missed}"
     return (
-        f"Controlled: {', '.join(controlled)}. Not controlled: {missed}. Without the drive term "
-        f"there would be {counted(analysis.edges_without_drive or 0, 'edge')}."
+        f"{meaning} Controlled: {'; '.join(term.description for term in analysis.terms)}. "
+        f"Not controlled: {missed}. Without the drive terms there would be "
+        f"{counted(analysis.edges_without_drive or 0, 'edge')}."
     )
+
+
+def rhythms(analysis: Analysis) -> list[str]:
+    """A sentence that names the rhythms that the units share, if they do."""
+    named = [f"{hertz:.1f} Hz" for term in analysis.terms or () for hertz in term.hertz]
+    if not named:
+        return []
+    kind = "a rhythm" if len(named) == 1 else "rhythms"
+    return [f"The units share {kind} at {_joined(named)}, which the drive terms follow."]
 
 
 def method(analysis: Analysis) -> str:
@@ -127,100 +106,114 @@ def threshold_rule(analysis: Analysis) -> str:
     return f"Edges lie beyond the given threshold, |J| = {rule:g}, and are untested."
 
 
-def gain(analysis: Analysis) -> str:
-    """The held-out gain and its standard error, to the error's first digit."""
-    value, error = analysis.held_out.gain, analysis.held_out.gain_error
-    if not error > 0:
-        return f"{value:.2g}"
-    digits = int(np.clip(-np.floor(np.log10(error)), 2, 5))
-    return f"{value:+.{digits}f} ± {error:.{digits}f}".replace("-", "−")
+def has_enough_single_flips(analysis: Analysis) -> bool:
+    """Whether the paper's check has the samples to say anything."""
+    enough = analysis.n_single_flips >= _FEWEST_SINGLE_FLIPS_PER_UNIT * analysis.model.n_units
+    return enough and bool(np.isfinite(analysis.single_flips.error))
+
+
+def paper_check_applies(analysis: Analysis) -> bool:
+    """Whether the paper's check was made in a form that suits the fit."""
+    return analysis.settings.transitions == "flips-only" or not analysis.has_first_checks
 
 
 def paper_check(analysis: Analysis) -> str:
     """How to read the paper's check."""
+    if not paper_check_applies(analysis):
+        return (
+            "This is its literal form, which suits only flips-only fits. "
+            f"{layer_wording.FIT_AGAIN} for the form that applies."
+        )
+    if not has_enough_single_flips(analysis):
+        flips = counted(analysis.n_single_flips, "single flip")
+        return f"With {flips} among {analysis.model.n_units:,} units, it says nothing."
     if analysis.settings.transitions == "flips-only":
-        return "It has little power, and does not enter the verdict."
+        return "In this literal form it has little power, and it does not enter the verdict."
     return (
-        "It only means something for flips-only fits: it selects flips twice, so with rare firing "
-        "even the true model can be off by half or more. It does not enter the verdict."
+        "The model runs one bin on from each recorded state, and is compared with the data where "
+        "exactly one unit starts or stops firing. It does not enter the verdict."
     )
 
 
 def evidence(analysis: Analysis) -> list[str]:
-    """The main checks, a sentence each."""
+    """The main checks of the edges, a sentence each."""
     held_out, flips, surrogates = analysis.held_out, analysis.single_flips, analysis.surrogate_edges
     first, second = held_out.edges.sum(axis=1)
-    sentences = [
-        f"Held-out gain over uncoupled units: {held_out.gain:+.3g} bits per spike (standard error "
-        f"{held_out.gain_error:.2g}).",
-        f"The halves of the recording give {first:,} and {second:,} edges, and share "
-        f"{held_out.edges.all(axis=0).sum():,}.",
-    ]
-    if np.isfinite(flips.error):
+    sentences = []
+    if first or second:
         sentences.append(
-            f"The paper's lagged-correlation check: error {flips.error:.1%} (uncoupled "
-            f"{flips.error_uncoupled:.1%}). {paper_check(analysis)}"
+            f"The halves of the recording give {first:,} and {second:,} edges, and share "
+            f"{held_out.edges.all(axis=0).sum():,}. Their held-out gain over uncoupled units is "
+            f"{layer_wording.gain(held_out)} bits per spike."
+        )
+    if analysis.n_edges and paper_check_applies(analysis) and has_enough_single_flips(analysis):
+        sentences.append(
+            f"The paper's lagged-correlation check of the edges: error {flips.error:.1%} "
+            f"(uncoupled {flips.error_uncoupled:.1%})."
         )
     if surrogates is not None:
         sentences.append(
-            f"Shuffled copies, in which every edge is false, give {surrogates.mean():.3g} edges on "
-            f"average and at most {surrogates.max():,} ({counted(len(surrogates), 'surrogate')})."
+            f"Shuffled copies give {surrogates.mean():.3g} edges on average and at most "
+            f"{surrogates.max():,} ({counted(len(surrogates), 'surrogate')}). They show what "
+            "chance makes, and not what shared drive could."
         )
     return sentences
 
 
-def cautions(analysis: Analysis) -> list[str]:
-    """What was left out, assumed or not settled."""
-    figures, bins = summary(analysis), analysis.binned.data.spins.bins
-    unrepeated = (len(bins.rows) - figures["n_transitions"]) * bins.seconds
+def contamination(analysis: Analysis) -> list[str]:
+    """The warning about fitted units that are probably more than one cell, if there are any."""
+    if (intervals := analysis.binned.refractoriness) is None:
+        return []
+    fitted = np.isin(np.arange(len(intervals.contaminated)), analysis.fitted)
+    intervals = replace(intervals, contaminated=intervals.contaminated & fitted)
+    return list(filter(None, [contamination_warning(analysis.binned.units.names, intervals)]))
+
+
+def lost_to_binning(analysis: Analysis) -> float:
+    """The share of spikes that fall in a bin with an earlier spike of their unit."""
+    binned = analysis.binned
+    return float(1 - binned.data.spins.activity.nnz / binned.n_spikes[analysis.fitted].sum())
+
+
+def cautions(analysis: Analysis, units_table: str = "units.csv") -> list[str]:
+    """What was left out, assumed or not settled. `units_table` says where the units are listed."""
+    binned, having = analysis.binned, analysis.network.selection.having
+    bins, n_excluded = binned.data.spins.bins, len(binned.units.names) - len(analysis.fitted)
     counts = {
-        "Units left out, with their reasons in units.csv": figures["n_units_excluded"],
-        "Pairs with too little data, which are undetermined": figures["n_undetermined"],
-        "Pairs whose two directions have opposite signs (see --directed)": figures["n_opposed"],
-        "Pairs that look like one cell counted twice, and are not edges": figures["n_duplicate"],
+        f"Units left out, with their reasons in {units_table}": n_excluded,
+        "Pairs with too little data to rule out an edge": having("undetermined").sum(),
+        "Pairs whose directions have opposite signs (see --directed)": having("opposed").sum(),
+        "Pairs that look like one cell counted twice, in no layer": having("duplicate").sum(),
     }
-    sentences = [*figures["notes"], *(f"{what}: {n:,}." for what, n in counts.items() if n)]
-    if unrepeated:
+    sentences = [*binned.source.notes, *(f"{what}: {n:,}." for what, n in counts.items() if n)]
+    if unrepeated := (len(bins.rows) - len(binned.data.rows)) * bins.seconds:
         sentences.append(
             f"{unrepeated:,.1f} s of the trials had too few repeats and were left out."
         )
-    if not figures["duplicates_tested"]:
+    if binned.data.duplicates is None:
         sentences.append("Spike times are too coarse to test for one cell counted twice.")
-    if figures["not_converged"]:
-        sentences.append(f"The fit did not converge for: {', '.join(figures['not_converged'])}.")
-    lost = figures["spikes_lost_to_binning"]
-    share = f"{lost:.1%}" if lost else "None"
-    return [*sentences, f"{share} of the spikes are lost because a bin holds only one."]
-
-
-def next_steps(analysis: Analysis) -> list[str]:
-    """What to try next."""
-    settings, figures = analysis.settings, summary(analysis)
-    advice = {
-        "Run again with the default settings.": settings.transitions == "flips-only"
-        or settings.drive == "none",
-        "If a stimulus was repeated, give its times with --trials.": analysis.verdict
-        == "predictive"
-        and not figures["n_trials"],
-        "Check the duplicate pairs in your sorter, and merge or drop them.": figures["n_duplicate"],
-        "A longer recording would settle the undetermined pairs.": figures["n_undetermined"],
-        "Try a smaller --bin: many spikes share a bin.": figures["spikes_lost_to_binning"] > 0.25,
-        "Count false edges independently with --surrogates 20.": analysis.n_edges
-        and not settings.surrogates,
-        "See whether the result holds at other bin widths, with spikeising batch.": True,
-        "For millisecond, directed effects, run spikeising synapses.": figures["duplicates_tested"],
-    }
-    return [sentence for sentence, applies in advice.items() if applies]
+    if unfinished := [analysis.names[unit] for unit in np.flatnonzero(~analysis.network.converged)]:
+        sentences.append(f"The fit did not converge for: {listing(unfinished)}.")
+    if (lost := lost_to_binning(analysis)) >= 0.001:
+        sentences.append(
+            f"A unit counts once in a bin, however often it fires: {lost:.1%} of the spikes are "
+            "lost in this way."
+        )
+    return [*sentences, *layer_wording.untested(analysis)]
 
 
 def short_summary(analysis: Analysis) -> list[tuple[str, str]]:
     """The summary that `spikeising fit` prints, as labelled sentences."""
+    findings = layer_wording.findings(analysis)
     return [
         ("Found", finding(analysis)),
-        ("Verdict", f"{analysis.verdict}. {trust(analysis)}"),
+        *((_LABELS[found.layer], found.text) for found in findings),
+        ("Verdict", f"{analysis.verdict}, for the edges alone."),
+        *(("Rhythm", sentence) for sentence in rhythms(analysis)),
         ("Drive", controls(analysis)),
         ("Fit", method(analysis)),
         ("Threshold", threshold_rule(analysis)),
         *(("Check", sentence) for sentence in evidence(analysis)),
+        *(("Sorting", sentence) for sentence in contamination(analysis)),
         *(("Note", sentence) for sentence in cautions(analysis)),
     ]

@@ -19,6 +19,7 @@ from spikeising.plots.conditions import plot_differences
 from spikeising.plots.correlations import plot_correlations
 from spikeising.plots.couplings import plot_distance, plot_histogram, plot_matrix, plot_network
 from spikeising.plots.style import journal_style
+from spikeising.plots.timescale import plot_lags, plot_pooled_correlograms
 
 __all__ = [
     "journal_style",
@@ -30,8 +31,10 @@ __all__ = [
     "plot_heldout_gain",
     "plot_heldout_lagged",
     "plot_histogram",
+    "plot_lags",
     "plot_matrix",
     "plot_network",
+    "plot_pooled_correlograms",
     "plot_raster",
     "plot_simulated_lagged",
     "plot_simulated_n_active",

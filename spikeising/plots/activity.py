@@ -8,9 +8,10 @@ from spikeising.inference.analysis import Analysis
 from spikeising.plots import basic
 from spikeising.plots.style import FAINT, MUTED
 from spikeising.recording.spikes import TICKS_PER_SECOND
+from spikeising.recording.spins import Spins
 from spikeising.support.errors import InputError
 
-_RASTER_BINS, _RASTER_TICKS = 1000, 20_000
+_RASTER_BINS, _FEWEST_TICKS, _MOST_TICKS = 1000, 2000, 20_000
 
 
 def plot_raster(
@@ -27,7 +28,7 @@ def plot_raster(
     result : Result
         A fit, from `fit` or `load_result`.
     start, stop : float, optional
-        The time shown, in seconds. By default, the first activity, for as long as can be read.
+        The time shown, in seconds. By default, a stretch of typical activity.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default, those of a new figure.
 
@@ -76,19 +77,31 @@ def raster_numbers(
 def _window(result: Analysis, start: float | None, stop: float | None) -> tuple[float, float]:
     spins = result.binned.data.spins
     bins = spins.bins
-    readable = min(_RASTER_BINS, _RASTER_TICKS * len(bins) // spins.activity.nnz) * bins.seconds
+    per_tick = len(bins) / spins.activity.nnz
+    # Sparse activity, such as retinal waves, needs a longer stretch to show anything.
+    n_bins = int(min(max(_RASTER_BINS, _FEWEST_TICKS * per_tick), _MOST_TICKS * per_tick))
     first, last = (bins.starts[[0, -1]] + [0, bins.width]) / TICKS_PER_SECOND
     if start is None:
-        # Sparse activity, such as retinal waves, may leave the first stretch empty.
-        first_spike = bins.starts[spins.by_unit.indices.min()] / TICKS_PER_SECOND
-        start = first if stop is not None else max(first, first_spike - readable / 10)
-    stop = min(start + readable, last) if stop is None else stop
+        start = first if stop is not None else _typical_start(spins, n_bins)
+    stop = min(start + n_bins * bins.seconds, last) if stop is None else stop
     if not max(start, first) < min(stop, last):
         raise InputError(
             f"Nothing was fitted from {start:g} to {stop:g} s. Choose a start and a later stop "
             f"between {first:g} and {last:g} s."
         )
     return start, stop
+
+
+def _typical_start(spins: Spins, n_bins: int) -> float:
+    """In seconds: the first stretch of `n_bins` in which nearly as many units fire as in any."""
+    bins = spins.bins
+    stretches = (bins.starts - bins.starts[0]) // (max(n_bins, 1) * bins.width)
+    firsts = np.flatnonzero(np.diff(stretches, prepend=-1))
+    ticks = np.split(spins.activity.indices, spins.activity.indptr[firsts[1:]])
+    n_active = np.array([np.count_nonzero(np.bincount(units)) for units in ticks])
+    return float(
+        bins.starts[firsts[np.argmax(n_active >= 0.9 * n_active.max())]] / TICKS_PER_SECOND
+    )
 
 
 def plot_fields(result: Analysis, *, ax: Axes | None = None) -> Axes:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
@@ -259,9 +260,10 @@ def points(x: Floats, y: Floats, colour: str, label: str, ax: Axes) -> None:
     )
 
 
-def legend(ax: Axes, columns: int = 3) -> None:
+def legend(ax: Axes, columns: int = 3, handles: Sequence[Artist] | None = None) -> None:
     """A legend above the axes, where it hides no data."""
     box = ax.legend(
+        handles=handles,
         loc="lower left",
         bbox_to_anchor=(0, 1),
         ncols=columns,

@@ -38,9 +38,15 @@ def plot_heldout_gain(result: Analysis, *, ax: Axes | None = None) -> Axes:
     table, ax = heldout_gain_numbers(result), axes(ax)
     ax.use_sticky_edges = False
     mean, middle = result.held_out.gain, (len(table) + 1) / 2
-    ax.bar(table.block, table.gain_bits_per_spike, 0.8, color=ACCENT, label="Network")
+    ax.bar(table.block, table.gain_bits_per_spike, 0.8, color=ACCENT, label="Edges")
     ax.axhline(0, color=BASELINE, label="Uncoupled")
-    ax.axhline(mean, color=INK, linewidth=0.6, dashes=(4, 3), label=f"Mean, {mean:.2g}")
+    ax.axhline(
+        mean,
+        color=INK,
+        linewidth=0.6,
+        dashes=(4, 3),
+        label=f"Mean, {mean + 0:.2g}".replace("-", "−"),
+    )
     ax.axvline(middle, color=MUTED, linewidth=0.5)
     ax.set_xticks([middle / 2, middle * 1.5], ["First half", "Second half"])
     ax.tick_params(axis="x", length=0)
@@ -225,7 +231,7 @@ def plot_simulated_n_active(result: Analysis, *, ax: Axes | None = None) -> Axes
     table, ax = simulated_n_active_numbers(result), axes(ax)
     shares = table.set_index("n_active").replace(0, np.nan)
     ax.plot(shares.uncoupled, color=BASELINE, label="Uncoupled")
-    ax.plot(shares.network, color=ACCENT, label="Network")
+    ax.plot(shares.network, color=ACCENT, label="With edges")
     ax.plot(shares.recorded, "o", color=INK, markersize=2.2, markeredgewidth=0, label="Recorded")
     ax.set(xlabel="Units active in a bin", ylabel="Share of bins", yscale="log")
     ax.set_ylim(min(ax.get_ylim()[0], 0.01), 1.2)
@@ -244,7 +250,7 @@ def _against_data(comparison: Comparison, ax: Axes | None) -> Axes:
     recorded, network, uncoupled = _columns(comparison).values()
     estimates = {
         f"Uncoupled{_error(comparison.error_uncoupled)}": uncoupled,
-        f"Network{_error(comparison.error)}": network,
+        f"With edges{_error(comparison.error)}": network,
     }
     ax = basic.agreement(recorded, estimates, [BASELINE, ACCENT], ax=ax)
     basic.legend(ax)

@@ -6,34 +6,61 @@ from matplotlib.axes import Axes
 
 from spikeising.inference.analysis import Analysis
 from spikeising.output import tables
+from spikeising.output.layer_wording import NOUNS
+from spikeising.output.layers import has_direction, sizes_in, weights_in
+from spikeising.output.pairs import EDGE
 from spikeising.plots import basic
-from spikeising.plots.graph import graph
-from spikeising.plots.layout import Layout, cluster_order
-from spikeising.plots.style import ACCENT, BASELINE, INK, NEGATIVE, POSITIVE, axes, say_empty
-from spikeising.recording.spikes import Source
+from spikeising.plots.diagram import AUTOMATIC, Arrangement, Diagram, length_unit
+from spikeising.plots.style import ACCENT, BASELINE, INK, NEGATIVE, POSITIVE, axes
 from spikeising.support.errors import InputError
 
-_REFITTED = "Coupling J (refitted)"
-_IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF", "MaxWell", "SpikeInterface")
+_WEIGHTS = {
+    tables.FUNCTIONAL: "Functional coupling J",
+    tables.SYNCHRONOUS: "Synchrony J",
+    EDGE: "Coupling J (refitted)",
+}
 _HISTOGRAM_BINS = 81
 _DISTANCE_BINS = 10
 
 
-def length_unit(source: Source) -> str:
-    """Of the positions. Most formats do not say, and some NWB files hold millimetres."""
-    return "µm" if source.format in _IN_MICROMETRES else "file's units"
+def diagram(result: Analysis, layer: str = EDGE, arrangement: Arrangement = AUTOMATIC) -> Diagram:
+    """One layer of a fit, ready to be drawn."""
+    return Diagram(
+        weights_in(result, layer),
+        tables.units(result).iloc[result.fitted],
+        result.binned.units,
+        result.binned.source,
+        has_direction(result, layer),
+        NOUNS[layer],
+        _WEIGHTS[layer],
+        arrangement,
+        like_signs=layer == tables.FUNCTIONAL,
+    )
 
 
-def plot_network(result: Analysis, *, positions: bool = True, ax: Axes | None = None) -> Axes:
-    """Draw the edges, red if positive and blue if negative. Units without any are hollow.
+def plot_network(
+    result: Analysis,
+    *,
+    layer: str = EDGE,
+    order_by: str | None = None,
+    colour_by: str | None = None,
+    positions: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw one layer's pairs as a network, red if positive and blue if negative.
 
     Parameters
     ----------
     result : Result
         A fit, from `fit` or `load_result`.
+    layer : {"edge", "functional", "synchronous"}
+        The pairs to draw.
+    order_by, colour_by : str, optional
+        A column of `result.units`. A name that ends in `_deg` or `_rad` is an angle. By default,
+        an angle, cell type or region that the input gives; "clusters" and "none" turn that off.
     positions : bool
-        Whether to draw the units where they lie, if the input says so. Otherwise they are on a
-        ring, with those that share neighbours side by side.
+        Whether to draw the units where they lie, if the input says so. Otherwise, and if they are
+        ordered by an angle or by `order_by`, they are on a ring.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default, those of a new figure.
 
@@ -48,34 +75,38 @@ def plot_network(result: Analysis, *, positions: bool = True, ax: Axes | None = 
     >>> len(ax.texts) == len(result.names)
     True
     """
-    weights = result.model.directed
-    return graph(
-        weights,
-        result.names,
-        Layout.of(weights, result.positions if positions else None),
-        directed=result.settings.directed,
-        label=_REFITTED,
-        length_unit=length_unit(result.binned.source),
-        ax=ax,
-    )
+    return diagram(result, layer, Arrangement(order_by, colour_by)).draw_network(ax, positions)
 
 
-def network_numbers(result: Analysis) -> pd.DataFrame:
-    """The edges of `plot_network`, with their refitted couplings."""
-    return tables.edges(result)[["unit_a", "unit_b", "refitted"]]
+def network_numbers(result: Analysis, layer: str = EDGE) -> pd.DataFrame:
+    """The links of `plot_network`, with their weights."""
+    links = tables.pair_table(result).links(layer)
+    return links[["unit_a", "unit_b", tables.LAYERS[layer].weight]]
 
 
 def plot_matrix(
-    result: Analysis, *, clustered: bool = True, limit: float | None = None, ax: Axes | None = None
+    result: Analysis,
+    *,
+    layer: str = EDGE,
+    order_by: str | None = None,
+    colour_by: str | None = None,
+    clustered: bool = True,
+    limit: float | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Draw the refitted couplings as a matrix, in which a row holds a unit's inputs.
+    """Draw one layer's couplings as a matrix, in which a row holds a unit's inputs.
 
     Parameters
     ----------
     result : Result
         A fit, from `fit` or `load_result`.
+    layer : {"edge", "functional", "synchronous"}
+        The pairs to draw.
+    order_by, colour_by : str, optional
+        A column of `result.units`. A name that ends in `_deg` or `_rad` is an angle. By default,
+        an angle, cell type or region that the input gives; "clusters" and "none" turn that off.
     clustered : bool
-        Whether units that share neighbours are put side by side, or kept in the input's order.
+        Without `order_by`: whether to put similar units side by side, or keep the input's order.
     limit : float, optional
         The end of the colour scale, for matrices that are to be compared.
     ax : matplotlib.axes.Axes, optional
@@ -91,24 +122,9 @@ def plot_matrix(
     >>> plot_matrix(result, clustered=False, limit=0.5).images[0].get_clim()
     (-0.5, 0.5)
     """
-    table = _matrix(result, clustered)
-    ax = basic.matrix(table.to_numpy(), list(table.index), label=_REFITTED, limit=limit, ax=ax)
-    if result.settings.directed:
-        ax.set(xlabel=f"From {ax.get_xlabel().lower()}", ylabel=f"To {ax.get_ylabel().lower()}")
-    if result.n_edges == 0:
-        say_empty(ax, "No edges")
-    return ax
-
-
-def matrix_numbers(result: Analysis) -> pd.DataFrame:
-    """The cells of `plot_matrix`, in its order, with the rows' names under `unit`."""
-    return _matrix(result, clustered=True).reset_index(names="unit", allow_duplicates=True)
-
-
-def _matrix(result: Analysis, clustered: bool) -> pd.DataFrame:
-    table = pd.DataFrame(result.model.directed, result.names, result.names)
-    order = cluster_order(result.model.directed) if clustered else slice(None)
-    return table.iloc[order, order]
+    return diagram(result, layer, Arrangement(order_by, colour_by)).draw_matrix(
+        ax, clustered, limit
+    )
 
 
 def plot_histogram(result: Analysis, *, ax: Axes | None = None) -> Axes:
@@ -157,8 +173,8 @@ def histogram_numbers(result: Analysis) -> pd.DataFrame:
     )
 
 
-def plot_distance(result: Analysis, *, ax: Axes | None = None) -> Axes:
-    """Draw the share of pairs that are edges, by the distance between their units.
+def plot_distance(result: Analysis, *, layer: str = EDGE, ax: Axes | None = None) -> Axes:
+    """Draw the share of pairs that are in a layer, by the distance between their units.
 
     Each point is about a tenth of the pairs.
 
@@ -166,6 +182,8 @@ def plot_distance(result: Analysis, *, ax: Axes | None = None) -> Axes:
     ----------
     result : Result
         A fit, from `fit` or `load_result`.
+    layer : {"edge", "functional", "synchronous"}
+        The pairs to count.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default, those of a new figure.
 
@@ -179,27 +197,28 @@ def plot_distance(result: Analysis, *, ax: Axes | None = None) -> Axes:
     InputError
         If the input gave no positions.
     """
-    table, ax = distance_numbers(result), axes(ax)
+    table, ax = distance_numbers(result, layer), axes(ax)
     for sign, colour in (("positive", POSITIVE), ("negative", NEGATIVE)):
         share = 100 * table[sign] / table.pairs
         ax.plot(table.distance, share, "o-", color=colour, label=sign.title(), clip_on=False)
-    ax.set(
-        xlabel=f"Distance ({length_unit(result.binned.source)})", ylabel="Pairs that are edges (%)"
-    )
+    ax.set_xlabel(f"Distance ({length_unit(result.binned.source)})")
+    ax.set_ylabel(f"Pairs that are {'edges' if layer == EDGE else layer} (%)")
     ax.set(xlim=(0, None), ylim=(0, max(ax.get_ylim()[1], 1)))
     basic.legend(ax)
     return ax
 
 
-def distance_numbers(result: Analysis) -> pd.DataFrame:
-    """The points of `plot_distance`: mean `distance`, and the `pairs` and edges of each sign."""
+def distance_numbers(result: Analysis, layer: str = EDGE) -> pd.DataFrame:
+    """The points of `plot_distance`: mean `distance`, and the `pairs` and links of each sign."""
     if result.positions is None:
         raise InputError(
             f"{result.binned.source.name} gives no positions, so there are no distances to plot. "
             "Give each spike train a `position` annotation."
         )
-    pairs = tables.pairs(result).dropna(subset="distance")
-    pairs = pairs.assign(positive=pairs.refitted > 0, negative=pairs.refitted < 0)
+    (a, b), sizes = result.pair_units, sizes_in(result, layer)
+    distances = np.linalg.norm(result.positions[a] - result.positions[b], axis=1)
+    pairs = pd.DataFrame({"distance": distances, "positive": sizes > 0, "negative": sizes < 0})
+    pairs = pairs.dropna()
     # About as many pairs in each group, with equal distances kept together.
     group = np.ceil(pairs.distance.rank(pct=True) * _DISTANCE_BINS)
     return pairs.groupby(group.to_numpy()).agg(

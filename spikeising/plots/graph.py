@@ -26,7 +26,7 @@ from spikeising.plots.style import (
 from spikeising.support.arrays import Bools, Floats, Ints
 
 MOST_EDGES = 1000
-_MOST_NAMES_IN_TISSUE = 40
+_MOST_NAMES_IN_TISSUE, _HUBS_NAMED = 40, 10
 _LONGEST_NAME = 14
 _CURVE = [Path.MOVETO, Path.CURVE3, Path.CURVE3]
 # The usual map is white at zero, where a weak edge would vanish.
@@ -50,6 +50,8 @@ def graph(
     directed: bool = False,
     label: str,
     length_unit: str = "file's units",
+    noun: str = "edge",
+    colours: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the weights that are not zero as curves between units: at most the 1,000 strongest.
@@ -68,6 +70,10 @@ def graph(
         The label of the colour bar.
     length_unit : str
         The unit of the positions, for the labels of the axes.
+    noun : str
+        What a link is called.
+    colours : sequence of str, optional
+        A colour for each unit. Without them, units that have no link are hollow.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default, those of a new figure.
 
@@ -77,12 +83,12 @@ def graph(
         The axes that were drawn on.
     """
     ax, layout = axes(ax, (6.5, 5.5)), layout or Layout.of(weights)
-    _draw_edges(ax, weights, layout, directed, label)
-    linked = np.abs(weights).sum(axis=0) + np.abs(weights).sum(axis=1) > 0
-    _draw_units(ax, layout, linked)
+    _draw_edges(ax, weights, layout, directed, label, noun)
+    degrees = np.count_nonzero(weights, axis=0) + np.count_nonzero(weights, axis=1)
+    _draw_units(ax, layout, degrees > 0, colours)
     if layout.spatial:
         _frame_tissue(ax, layout)
-        _name_linked(ax, layout, names, linked)
+        _name_linked(ax, layout, names, degrees)
         ax.set_xlabel(f"{layout.axes[0]} ({length_unit})")
         ax.set_ylabel(f"{layout.axes[1]} ({length_unit})")
     else:
@@ -90,10 +96,12 @@ def graph(
     return ax
 
 
-def _draw_edges(ax: Axes, weights: Floats, layout: Layout, directed: bool, label: str) -> None:
+def _draw_edges(
+    ax: Axes, weights: Floats, layout: Layout, directed: bool, label: str, noun: str
+) -> None:
     a, b = strongest_edges(weights, directed, MOST_EDGES)
     if len(a) == 0:
-        ax.set_title("No edges", color=MUTED)
+        ax.set_title(f"No {noun}s", color=MUTED)
         return
     values = weights[b, a]
     limit = colour_limit(values)
@@ -115,7 +123,7 @@ def _draw_edges(ax: Axes, weights: Floats, layout: Layout, directed: bool, label
         ax.add_collection(PolyCollection(list(heads * layout.scale), facecolors=colours))
     colour_bar(ax, scale, label, values)
     if (total := np.count_nonzero(weights) // (1 if directed else 2)) > len(a):
-        ax.set_title(f"The strongest {len(a):,} of {total:,} edges", color=MUTED)
+        ax.set_title(f"The strongest {len(a):,} of {total:,} {noun}s", color=MUTED)
 
 
 def _arrowheads(curves: Floats, widths: Floats, at: float = 0.75) -> Floats:
@@ -128,14 +136,14 @@ def _arrowheads(curves: Floats, widths: Floats, at: float = 0.75) -> Floats:
     return np.stack([middle + ahead, middle - ahead + aside, middle - ahead - aside], axis=1)
 
 
-def _draw_units(ax: Axes, layout: Layout, linked: Bools) -> None:
+def _draw_units(ax: Axes, layout: Layout, linked: Bools, colours: Sequence[str] | None) -> None:
     n_units = len(linked)
     across = np.clip(36 / np.sqrt(n_units) if layout.spatial else 420 / n_units, 1.0, 5.0)
     ax.scatter(
         layout.places[:, 0],
         layout.places[:, 1],
-        s=across**2,
-        facecolors=np.where(linked, INK, "white").tolist(),
+        s=across**2 * (1 if colours is None else 2),
+        facecolors=colours or np.where(linked, INK, "white").tolist(),
         edgecolors=np.where(linked, INK, MUTED).tolist(),
         linewidths=min(across / 8, 0.5),
         zorder=3,
@@ -168,13 +176,14 @@ def _frame_ring(ax: Axes, layout: Layout, names: Sequence[str]) -> None:
     ax.set_axis_off()
 
 
-def _name_linked(ax: Axes, layout: Layout, names: Sequence[str], linked: Bools) -> None:
-    """Name the units that have edges, if they are few, but never one name on top of another."""
-    if linked.sum() > _MOST_NAMES_IN_TISSUE:
-        return
+def _name_linked(ax: Axes, layout: Layout, names: Sequence[str], degrees: Ints) -> None:
+    """Name the units that have edges, hubs first, but never one name on top of another."""
+    linked = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
+    if len(linked) > _MOST_NAMES_IN_TISSUE:
+        linked = linked[:_HUBS_NAMED]
     size = max(rcParams["font.size"] * 0.75, SMALLEST_TEXT)
     taken: list[Bbox] = []
-    for unit in np.flatnonzero(linked).tolist():
+    for unit in linked.tolist():
         label = literal(names[unit], _LONGEST_NAME)
         x, y = layout.places[unit] / layout.scale * 0.8 * room(ax)
         width = 0.62 * size * len(label)
@@ -189,7 +198,7 @@ def _name_linked(ax: Axes, layout: Layout, names: Sequence[str], linked: Bools) 
                 ha="center",
                 fontsize=size,
                 bbox=backing,
-                zorder=2.5,
+                zorder=3.5,
             )
 
 

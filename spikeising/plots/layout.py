@@ -10,6 +10,8 @@ from scipy.spatial.distance import squareform
 from spikeising.support.arrays import Bools, Floats, Ints
 
 _MOST_ELONGATED = 4.0
+# The best order of the tree's leaves takes a time that grows with the cube of their number.
+_MOST_UNITS_ORDERED_OPTIMALLY = 200
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -24,7 +26,8 @@ def cluster_order(weights: Floats) -> Ints:
         reach = walk @ walk
         reach /= np.linalg.norm(reach, axis=1, keepdims=True)
         distances = squareform(np.round(1 - reach @ reach.T, 9).clip(0), checks=False)
-        order = order[leaves_list(linkage(distances, "average"))]
+        few = len(order) <= _MOST_UNITS_ORDERED_OPTIMALLY
+        order = order[leaves_list(linkage(distances, "average", optimal_ordering=few))]
     return np.append(order, np.flatnonzero(~linked))
 
 
@@ -48,13 +51,23 @@ class Layout:
 
     @classmethod
     def of(cls, weights: Floats, positions: Floats | None = None) -> "Layout":
-        """On `positions` if most units have one, at three sites or more; otherwise on a ring."""
-        if positions is not None:
-            known = np.isfinite(positions.sum(axis=1))
-            if known.mean() >= 0.5 and len(np.unique(positions[known], axis=0)) >= 3:
-                shown = np.sort(np.argsort(-np.ptp(positions[known], axis=0), kind="stable")[:2])
-                return _in_tissue(positions[:, shown], known, "".join("xyz"[k] for k in shown))
-        angles = np.argsort(cluster_order(weights)) * 2 * np.pi / len(weights)
+        """On `positions` if they serve, and otherwise on a ring in the order of the clusters."""
+        tissue = None if positions is None else cls.in_tissue(positions)
+        return tissue or cls.ring(cluster_order(weights))
+
+    @classmethod
+    def in_tissue(cls, positions: Floats) -> "Layout | None":
+        """On `positions`, if most units have one, at three sites or more."""
+        known = np.isfinite(positions.sum(axis=1))
+        if known.mean() < 0.5 or len(np.unique(positions[known], axis=0)) < 3:
+            return None
+        shown = np.sort(np.argsort(-np.ptp(positions[known], axis=0), kind="stable")[:2])
+        return _in_tissue(positions[:, shown], known, "".join("xyz"[k] for k in shown))
+
+    @classmethod
+    def ring(cls, order: Ints) -> "Layout":
+        """Clockwise from the top, with the units in this `order`."""
+        angles = np.argsort(order) * 2 * np.pi / len(order)
         return cls(np.column_stack([np.sin(angles), np.cos(angles)]), np.ones(2), np.arange(0))
 
     def bends(self, a: Ints, b: Ints, directed: bool) -> Floats:

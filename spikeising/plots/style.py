@@ -13,6 +13,7 @@ DOUBLE_COLUMN = 183 / 25.4
 INK, MUTED, FAINT = "#1f2933", "#7b8794", "#d9dee3"
 POSITIVE, NEGATIVE = "#b2182b", "#2166ac"
 ACCENT, BASELINE = "#00695a", "#aab2bb"
+LAYER_COLOURS = {"functional": "#7b3294", "synchronous": "#e08214", "edge": ACCENT}
 DIVERGING = "RdBu_r"
 OKABE_ITO = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 
@@ -29,6 +30,8 @@ _JOURNAL: dict[str, Any] = {
     "font.size": 7,
     "axes.titlesize": 7.5,
     "axes.titlelocation": "left",
+    # Without a stated height, matplotlib measures every tick label to place a title.
+    "axes.titley": 1.0,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -7,35 +7,42 @@ import numpy as np
 import pandas as pd
 
 from spikeising.inference.analysis import Analysis
-from spikeising.inference.layers.evidence import pair_values
-from spikeising.output import tables, wording
-from spikeising.plots.catalogue import network_chart
+from spikeising.output import advice, layer_wording, tables, wording
+from spikeising.output.layers import found_in, leading_layer, tested_layers
+from spikeising.output.pairs import EDGE, PairTable
+from spikeising.output.tables import FUNCTIONAL, SYNCHRONOUS
+from spikeising.plots.catalogue import layer_charts
 from spikeising.plots.charts import Picture, draw
-from spikeising.plots.couplings import length_unit
-from spikeising.plots.layout import Layout
+from spikeising.plots.couplings import diagram
+from spikeising.plots.diagram import AUTOMATIC, Arrangement, length_unit
 from spikeising.report.explorer import overlay
 from spikeising.report.methods import methods
 from spikeising.report.page import render
 from spikeising.report.scorecard import scorecard
 
-_TONES = {"no-evidence": "bad", "predictive": "caution", "beyond-stimulus": "good"}
 _SET_ASIDE = {"duplicate": "One cell counted twice?", "opposed": "Directions of opposite sign"}
 
 
-def report(analysis: Analysis, pictures: Mapping[str, Picture]) -> str:
+def report(
+    analysis: Analysis, pictures: Mapping[str, Picture], arrangement: Arrangement = AUTOMATIC
+) -> str:
     """`report.html`, around the `pictures` of `plots.catalogue.charts`."""
-    weights, pairs, units = analysis.model.directed, tables.pairs(analysis), tables.units(analysis)
-    layout, directed = Layout.of(weights, analysis.positions), analysis.settings.directed
+    table = tables.pair_table(analysis)
+    pairs, units = table.table, table.units
     set_aside = pairs[pairs.status.isin(_SET_ASIDE)]
+    edges = diagram(analysis, EDGE, arrangement)
     return render(
         "fit.html",
         **_opening(analysis),
-        cards=_cards(analysis),
+        summary=tables.summary(analysis),
+        next_steps=advice.next_steps(analysis),
         pictures=pictures,
-        overlay=overlay(pictures["network"], weights, analysis.names, layout, directed),
+        overlay=overlay(
+            pictures["network"], edges.weights, edges.names, edges.layout, edges.directed
+        ),
         length_unit=length_unit(analysis.binned.source),
         scores=scorecard(analysis),
-        edges=_edges(analysis),
+        links={layer: _links(analysis, table, layer) for layer in tested_layers(analysis)},
         units=_fitted_units(analysis, units),
         attributes=_attribute_headings(analysis, units),
         excluded=units[units.excluded != ""],
@@ -45,48 +52,46 @@ def report(analysis: Analysis, pictures: Mapping[str, Picture]) -> str:
 
 
 def card(analysis: Analysis) -> str:
-    """The verdict and the network, as a piece of HTML that styles nothing around it."""
-    return render("card.html", **_opening(analysis), picture=draw(network_chart(analysis)))
+    """Each layer's finding and one network, as a piece of HTML that styles nothing around it."""
+    network, _ = layer_charts(analysis, leading_layer(analysis))
+    return render("card.html", **_opening(analysis), picture=draw(network))
 
 
 def _opening(analysis: Analysis) -> dict[str, Any]:
-    reproduction = analysis.settings.transitions == "flips-only"
     return {
         "analysis": analysis,
-        "summary": tables.summary(analysis),
         "wording": wording,
-        "tone": "bad" if reproduction else _TONES[analysis.verdict],
+        "findings": layer_wording.findings(analysis),
+        "untested": layer_wording.untested(analysis),
     }
 
 
-def _cards(analysis: Analysis) -> list[tuple[str, str]]:
-    held_out, found = analysis.held_out, analysis.network.selection.edges
-    signs = pair_values(analysis.model.directed, analysis.settings.directed)[found]
-    undetermined = analysis.network.selection.having("undetermined").sum()
-    return [
-        (f"{(signs > 0).sum():,} / {(signs < 0).sum():,}", "positive and negative edges"),
-        (wording.gain(analysis), "bits per spike gained on held-out time"),
-        (
-            f"{held_out.edges[:, found].all(axis=0).sum():,}",
-            "of the edges are found in both halves",
-        ),
-        (f"{undetermined:,}", "pairs have too little data to tell"),
-    ]
-
-
-def _edges(analysis: Analysis) -> pd.DataFrame:
-    edges = tables.edges(analysis)
-    found = analysis.held_out.edges.sum(axis=0)[edges.index]
-    return edges.assign(halves=found)
+def _links(analysis: Analysis, table: PairTable, layer: str) -> pd.DataFrame:
+    """A layer's rows, with the number of `halves` of the recording that find each."""
+    held_out, links = analysis.held_out, table.links(layer)
+    in_halves = {
+        FUNCTIONAL: None if held_out.functional is None else held_out.functional.found,
+        SYNCHRONOUS: held_out.synchronous,
+        EDGE: held_out.edges,
+    }[layer]
+    if layer == SYNCHRONOUS:
+        a, b = analysis.pair_units
+        links = links[(a < b)[links.index]]
+    if "same_electrode" in links:
+        links = links.assign(same_electrode=np.where(links.same_electrode, "yes", ""))
+    return links if in_halves is None else links.assign(halves=in_halves.sum(axis=0)[links.index])
 
 
 def _fitted_units(analysis: Analysis, units: pd.DataFrame) -> pd.DataFrame:
-    ends = np.array(analysis.pair_units)[:, analysis.network.selection.edges]
-    fitted = units.iloc[analysis.fitted]
-    return fitted.assign(_edges=np.bincount(ends.ravel(), minlength=len(fitted)))
+    fitted, (a, b) = units.iloc[analysis.fitted], analysis.pair_units
+    for layer in tested_layers(analysis):
+        found = found_in(analysis, layer) & ((a < b) | (layer != SYNCHRONOUS))
+        degrees = np.bincount(np.append(a[found], b[found]), minlength=len(fitted))
+        fitted = fitted.assign(**{f"_{layer}": degrees})
+    return fitted
 
 
 def _attribute_headings(analysis: Analysis, units: pd.DataFrame) -> dict[str, str]:
-    """What the file says of each unit, which are the last columns of `units`."""
+    """What the input says of each unit, which are the last columns of `units`."""
     first = len(units.columns) - len(analysis.binned.units.attributes)
-    return {name: name.capitalize() for name in units.columns[first:]}
+    return {name: name for name in units.columns[first:]}

@@ -22,6 +22,9 @@ from spikeising.support.output import write_csv
 from spikeising.support.ownership import RESULT
 from spikeising.support.staging import require_room, staged
 
+if TYPE_CHECKING:
+    from spikeising.plots.diagram import Arrangement
+
 
 class ResultFolder(ABC):
     """For a dataclass of findings. Figures are imported where they are used, so that an analysis
@@ -82,11 +85,17 @@ class ResultFolder(ABC):
         """The content of `summary.json`."""
 
     @abstractmethod
-    def _charts(self) -> Sequence[Any]:
+    def _charts(self, arrangement: "Arrangement") -> Sequence[Any]:
         """The figures of the report, as `plots.charts.Chart`."""
 
     @abstractmethod
-    def _write_report(self, stage: Path, pictures: dict[str, Any], formats: Sequence[str]) -> None:
+    def _write_report(
+        self,
+        stage: Path,
+        pictures: dict[str, Any],
+        formats: Sequence[str],
+        arrangement: "Arrangement",
+    ) -> None:
         """Write `report.html` around the charts' pictures, and any files of this kind alone."""
 
     def _matrices(self) -> dict[str, np.ndarray]:
@@ -128,7 +137,13 @@ class ResultFolder(ABC):
             write_file(self._parts(), self.KIND, stage / path.name)
 
     def write(
-        self, folder: str | Path, formats: Sequence[str] = ("png",), overwrite: bool = False
+        self,
+        folder: str | Path,
+        formats: Sequence[str] = ("png",),
+        overwrite: bool = False,
+        *,
+        order_by: str | None = None,
+        colour_by: str | None = None,
     ) -> None:
         """Write all that the command writes: `result.h5`, tables, graph, figures and report.
 
@@ -142,21 +157,27 @@ class ResultFolder(ABC):
             The figures' formats.
         overwrite : bool, default False
             Replace an earlier result, and other files that are in the way. Inputs never are.
+        order_by, colour_by : str, optional
+            The columns of `units` that order and colour the networks and matrices, as in
+            `plots.plot_network`.
         """
         from spikeising.plots.charts import save_charts
+        from spikeising.plots.diagram import Arrangement
 
-        folder = Path(folder)
+        folder, arrangement = Path(folder), Arrangement(order_by, colour_by)
         require_room(folder, overwrite, inputs := self.inputs(folder))
         with staged(folder, overwrite, inputs) as stage:
-            pictures = save_charts(self._charts(), stage / "figures", formats)
-            self._write_report(stage, pictures, formats)
+            pictures = save_charts(self._charts(arrangement), stage / "figures", formats)
+            self._write_report(stage, pictures, formats, arrangement)
             write_file(self._parts(), self.KIND, stage / RESULT)
             write_csv(self.pairs, stage / "pairs.csv")
             write_csv(self.units, stage / "units.csv")
             (stage / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n")
             write_graphml(self.to_networkx(), stage / "network.graphml")
 
-    def write_numbers(self, folder: str | Path, overwrite: bool = False) -> None:
+    def write_numbers(
+        self, folder: str | Path, overwrite: bool = False, *, order_by: str | None = None
+    ) -> None:
         """Write the numbers behind each figure as `figures/<name>.csv`, and `matrices.mat`.
 
         Parameters
@@ -165,10 +186,13 @@ class ResultFolder(ABC):
             Usually the one that `write` wrote to.
         overwrite : bool, default False
             Replace files of these names that spikeising did not write. Inputs never are.
+        order_by : str, optional
+            As for `write`.
         """
         from spikeising.plots.charts import save_numbers
+        from spikeising.plots.diagram import Arrangement
 
         folder = Path(folder)
         with staged(folder, overwrite, self.inputs(folder), of_result=True) as stage:
-            save_numbers(self._charts(), stage / "figures")
+            save_numbers(self._charts(Arrangement(order_by)), stage / "figures")
             write_mat(self._matrices(), stage / "matrices.mat")

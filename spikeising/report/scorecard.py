@@ -5,9 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from spikeising.inference.analysis import Analysis
-from spikeising.inference.checks.heldout import STANDARD_ERRORS_OF_GAIN
+from spikeising.inference.checks.heldout import STANDARD_ERRORS_OF_GAIN, Gain
 from spikeising.inference.checks.scores import Comparison
-from spikeising.output import wording
+from spikeising.output import layer_wording, wording
+from spikeising.output.layers import found_in, tested_layers
+from spikeising.output.pairs import EDGE
+from spikeising.output.tables import FUNCTIONAL, SYNCHRONOUS
+from spikeising.support.arrays import Bools
 from spikeising.support.phrases import counted
 
 # Errors from one noisy simulation say nothing unless they differ by this much.
@@ -15,7 +19,7 @@ _CLEAR_RATIO, _CLEAR_DIFFERENCE = 1.1, 0.02
 
 
 class Score(NamedTuple):
-    """`tone` is a class of the style sheet."""
+    """One check of one layer. `tone` is a class of the style sheet."""
 
     question: str
     detail: str
@@ -25,45 +29,69 @@ class Score(NamedTuple):
     tone: str = "neutral"
 
 
-def scorecard(analysis: Analysis) -> list[Score]:
+def scorecard(analysis: Analysis) -> dict[str, list[Score]]:
+    """The checks of each layer. An empty layer neither passes nor fails any."""
+    held_out, scores = analysis.held_out, {}
+    if held_out.functional is not None:
+        scores[FUNCTIONAL] = [
+            _gain(held_out.functional, "independent units"),
+            _halves(held_out.functional.found),
+        ]
+    if held_out.synchronous is not None:
+        scores[SYNCHRONOUS] = [_halves(held_out.synchronous, 1 + analysis.settings.directed)]
+    scores[EDGE] = _of_edges(analysis)
+    return {
+        layer: rows
+        if found_in(analysis, layer).any()
+        else [row._replace(reading="None to check", tone="neutral") for row in rows]
+        for layer, rows in scores.items()
+        if layer in tested_layers(analysis)
+    }
+
+
+def _of_edges(analysis: Analysis) -> list[Score]:
     held_out, simulated = analysis.held_out, analysis.simulated
     paper = _errors("The paper's check", analysis.single_flips, wording.paper_check(analysis))
-    if analysis.settings.transitions != "flips-only":
+    if not wording.paper_check_applies(analysis):
         paper = paper._replace(reading="Does not apply", tone="neutral")
+    elif not wording.has_enough_single_flips(analysis):
+        paper = Score(paper.question, paper.detail, "–", "–", "Too few flips")
+    lagged = _errors("Do they predict held-out correlations?", held_out.lagged)
+    if not held_out.edges.any():
+        lagged = lagged._replace(reading="None in the halves", tone="neutral")
     return [
-        _gain(analysis),
-        _halves(analysis),
+        _gain(held_out, "uncoupled"),
+        _halves(held_out.edges),
         *_surrogates(analysis),
-        _errors("Does it predict held-out correlations?", held_out.lagged),
+        lagged,
         _errors("Does a simulation give the correlations?", simulated.lagged),
         _errors("Does a simulation give the rates?", simulated.rates),
-        _errors("Does a simulation give the synchrony?", simulated.n_active),
+        _errors("Does a simulation give the number of active units?", simulated.n_active),
         paper,
     ]
 
 
-def _gain(analysis: Analysis) -> Score:
-    gain, error = analysis.held_out.gain, analysis.held_out.gain_error
-    passed = gain > STANDARD_ERRORS_OF_GAIN * error
+def _gain(check: Gain, baseline: str) -> Score:
     return Score(
-        "Does the network predict held-out time?",
-        f"The verdict rests on this. A gain needs {STANDARD_ERRORS_OF_GAIN} standard errors.",
-        f"{wording.gain(analysis)} bits per spike",
-        "0, uncoupled",
-        *(("Passed", "good") if passed else ("Not passed", "bad")),
+        "Do they predict held-out time?",
+        "Those that one half of the recording finds are scored on the other. A gain needs "
+        f"{STANDARD_ERRORS_OF_GAIN} standard errors.",
+        f"{layer_wording.gain(check)} bits per spike",
+        f"0, {baseline}",
+        *(("Passed", "good") if check.is_clear else ("Not passed", "bad")),
     )
 
 
-def _halves(analysis: Analysis) -> Score:
-    edges = analysis.held_out.edges
-    (first, second), shared = edges.sum(axis=1), edges.all(axis=0).sum()
-    either = edges.any(axis=0).sum()
+def _halves(found: Bools, copies: int = 1) -> Score:
+    """`found` is (2 halves, pairs), and lists each pair so many times."""
+    (first, second), shared = found.sum(axis=1) // copies, found.all(axis=0).sum() // copies
+    either = first + second - shared
     return Score(
-        "Do the two halves find the same edges?",
-        f"They find {first:,} and {second:,}. With half the data, each misses weak edges.",
+        "Do the two halves find the same ones?",
+        f"They find {first:,} and {second:,}. With half the data, each misses weak ones.",
         f"{shared:,} in both",
-        f"{first * second / edges.shape[1]:,.1f} by chance",
-        f"{shared / either:.0%} overlap" if either else "No edges",
+        f"{first * second * copies / found.shape[1]:,.1f} by chance",
+        f"{shared / either:.0%} overlap" if either else "None in the halves",
     )
 
 
@@ -72,9 +100,9 @@ def _surrogates(analysis: Analysis) -> list[Score]:
         return []
     exceeded = analysis.n_edges > counts.max()
     score = Score(
-        "Are there more edges than in shuffled copies?",
-        f"Every edge in a copy is false. The most in {counted(len(counts), 'surrogate')} "
-        f"was {counts.max():,}.",
+        "Are there more than chance gives?",
+        f"The most in {counted(len(counts), 'shuffled surrogate')} was {counts.max():,}. Shuffling "
+        "removes shared drive too, so it does not show the edges that drive could make.",
         counted(analysis.n_edges, "edge"),
         f"{counts.mean():,.1f} on average",
         *(("More", "good") if exceeded else ("No more", "bad")),

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from spikeising.plots import basic
-from spikeising.plots.couplings import length_unit
+from spikeising.plots.diagram import length_unit
 from spikeising.plots.graph import graph
 from spikeising.plots.layout import Layout, cluster_order
 from spikeising.plots.style import BASELINE, INK, NEGATIVE, POSITIVE, axes, literal, say_empty

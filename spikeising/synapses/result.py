@@ -79,12 +79,14 @@ class SynapseResult(SynapseAnalysis, ResultFolder):
     def _from_parts(cls, saved: Reader) -> Self:
         return read_synapses(saved, cls)
 
-    def _charts(self) -> Sequence[Any]:
+    def _charts(self, arrangement: Any) -> Sequence[Any]:
         from spikeising.synapses.catalogue import overview
 
         return overview(self)
 
-    def _write_report(self, stage: Path, pictures: dict[str, Any], formats: Sequence[str]) -> None:
+    def _write_report(
+        self, stage: Path, pictures: dict[str, Any], formats: Sequence[str], arrangement: Any
+    ) -> None:
         from spikeising.plots.charts import save_charts
         from spikeising.synapses import catalogue, report
 

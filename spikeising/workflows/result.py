@@ -27,8 +27,8 @@ class Result(Analysis, ResultFolder):
     summary : dict
         The headline figures and the checks.
     verdict : str
-        "no-evidence", "predictive" (the edges predict time that they were not fitted on), or
-        "beyond-stimulus" (they do so with a repeated stimulus controlled).
+        Of the edges alone: "no-evidence", "predictive" (they predict time that they were not fitted
+        on, and both halves find one), or "beyond-stimulus" (with a repeated stimulus controlled).
     n_edges : int
         The number of pairs that are edges.
     model : Model
@@ -92,15 +92,18 @@ class Result(Analysis, ResultFolder):
     def _from_parts(cls, saved: Reader) -> Self:
         return read_fit(saved, cls)
 
-    def _charts(self) -> Sequence[Any]:
+    def _charts(self, arrangement: Any) -> Sequence[Any]:
         from spikeising.plots.catalogue import charts
 
-        return charts(self)
+        return charts(self, arrangement)
 
-    def _write_report(self, stage: Path, pictures: dict[str, Any], formats: Sequence[str]) -> None:
+    def _write_report(
+        self, stage: Path, pictures: dict[str, Any], formats: Sequence[str], arrangement: Any
+    ) -> None:
         from spikeising.report.fit import report
 
-        (stage / "report.html").write_text(report(self, pictures), encoding="utf-8")
+        page = report(self, pictures, arrangement)
+        (stage / "report.html").write_text(page, encoding="utf-8")
 
     def _matrices(self) -> dict[str, np.ndarray]:
         return super()._matrices() | tables.unit_arrays(self)
@@ -111,4 +114,4 @@ class Result(Analysis, ResultFolder):
         return card(self)
 
     def __repr__(self) -> str:
-        return f"<Result: {wording.finding(self)} Verdict: {self.verdict}>"
+        return f"<Result: {wording.finding(self)} Verdict on edges: {self.verdict}>"

@@ -91,7 +91,7 @@ def test_the_histogram_counts_every_pair_and_marks_the_threshold(one_way):
 
 
 def test_distances_leave_out_the_unit_without_a_position(one_way, empty):
-    table = named(one_way)["distance"].numbers()
+    table = named(one_way)["distance"].numbers().query("layer == 'edge'")
     assert table[["pairs", "positive", "negative"]].sum().tolist() == [42, 1, 1]
     assert table.iloc[0].distance < table.iloc[-1].distance
     assert "distance" not in named(empty)
@@ -109,11 +109,11 @@ def test_the_raster_shows_the_window_and_shades_the_time_between_trials(one_way)
         plots.plot_raster(one_way, 500, ax=new_axes())
 
 
-def test_the_raster_begins_where_there_is_something_to_see():
+def test_the_raster_of_sparse_waves_shows_several():
     rng = np.random.default_rng(0)
     waves = (np.arange(1, 9)[:, None] * 30 + rng.uniform(0, 2, (3, 8, 20))).reshape(3, -1)
     ax = plots.plot_raster(si.fit(list(np.sort(waves)), time_unit="s"), ax=new_axes())
-    assert 25 < ax.get_xlim()[0] < 30 < ax.get_xlim()[1]
+    assert ax.get_xlim()[0] < 30 < 240 < ax.get_xlim()[1]
 
 
 def test_saving_a_chart_never_loads_pyplot():

@@ -55,7 +55,7 @@ def test_the_page_needs_no_other_file_and_opens_with_the_verdict(page, result):
 def test_every_figure_loads_and_a_narrow_window_does_not_scroll_sideways(seen, result):
     assert len(seen["images"]) == len(catalogue.charts(result)) and min(seen["images"]) > 1000
     assert seen["overflow"] <= 0
-    assert seen["contents"] == ["Network", "Checks", "Edges", "Units", "Left out", "Methods"]
+    assert seen["contents"] == ["Network", "Timescale", "Checks", "Units", "Left out", "Methods"]
 
 
 def test_the_table_pages_and_sorts(seen, result):

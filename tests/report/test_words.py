@@ -1,18 +1,34 @@
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from spikeising.inference.checks.heldout import Gain
 from spikeising.inference.checks.scores import Comparison
 from spikeising.inference.layers.selection import STATUSES
 from spikeising.output import wording
+from spikeising.output.layer_wording import gain
+from spikeising.output.layers import leading_layer
 from spikeising.report import page
 from spikeising.report.methods import methods
 from spikeising.report.scorecard import scorecard
 
 
-def readings(result):
-    return [score.reading for score in scorecard(result)]
+def readings(result, layer="edge"):
+    return [score.reading for score in scorecard(result)[layer]]
+
+
+def with_status(result, status):
+    """The same fit without any edge."""
+    selection = result.network.selection
+    selection = replace(selection, status=0 * selection.status + STATUSES.index(status))
+    model = replace(result.model, directed=0 * result.model.directed)
+    return replace(result, network=replace(result.network, selection=selection), model=model)
+
+
+def said(result):
+    return " ".join(f"{label}: {text}" for label, text in wording.short_summary(result))
 
 
 def test_methods_state_this_runs_settings_and_figures(result):
@@ -51,19 +67,64 @@ def test_the_scorecard_can_fail(result):
     )
     assert [readings(result)[row] for row in (0, 2, 3)] == ["Passed", "More", "Better"]
     assert [readings(failed)[row] for row in (0, 2, 3)] == ["Not passed", "No more", "Worse"]
-    assert readings(result)[-1] == "Does not apply"
-    assert wording.headline(failed) == "No evidence that these edges are real"
+    assert readings(result)[-1] == "Better" and "paper's lagged-correlation check" in said(result)
+
+
+def test_the_verdict_gives_the_reason_that_it_fails(result):
+    held_out = result.held_out
+    apart = held_out.edges & (np.arange(result.n_pairs) % 2 == np.c_[[0, 1]])
+
+    def why(**changes):
+        failed = replace(result, held_out=replace(held_out, **changes))
+        assert wording.headline(failed) == "These edges are not confirmed"
+        text = wording.trust(failed)
+        return [part in text for part in ("do not predict", "in both halves", "neither half")]
+
+    assert why(block_gains=-held_out.block_gains) == [True, False, False]
+    assert why(edges=apart) == [False, True, False]
+    assert why(edges=apart, block_gains=-held_out.block_gains) == [True, True, False]
+    assert why(edges=apart & False, block_gains=0 * held_out.block_gains) == [False, False, True]
 
 
 @pytest.mark.parametrize(
-    ("status", "said"), [("none", "No evidence of coupling"), ("undetermined", "Too little data")]
+    ("status", "words"), [("none", "No effect across"), ("undetermined", "Too little data")]
 )
-def test_no_edges_is_told_apart_from_no_data(result, status, said):
-    selection = result.network.selection
-    selection = replace(selection, status=0 * selection.status + STATUSES.index(status))
-    assert said in wording.headline(
-        replace(result, network=replace(result.network, selection=selection))
+def test_without_edges_the_other_layers_lead_and_no_check_of_edges_passes(result, status, words):
+    empty, n_functional = with_status(result, status), result.summary["n_functional"]
+    assert words in wording.headline(empty) and "No evidence" not in said(empty)
+    assert repr(empty).startswith(f"<Result: {n_functional} functional pairs, 0 synchronous pairs")
+    assert set(readings(empty)) == {"None to check"}
+    assert readings(empty, "functional")[0] == "Passed"
+    assert leading_layer(empty) == "functional" and leading_layer(result) == "edge"
+
+
+def test_synchrony_is_counted_by_electrode_and_in_the_population(result):
+    network, first = result.network, np.arange(result.n_pairs) < 3
+    units = replace(
+        result.binned.units, attributes={"tetrode": ("1", "1", *map(str, range(2, 21)))}
     )
+
+    def with_in_step(n_units):
+        synchronous = replace(network.synchronous, found=first, value=first * 0.2)
+        changed = replace(network, synchronous=synchronous, in_step=np.arange(20) < n_units)
+        return said(replace(result, network=changed, binned=replace(result.binned, units=units)))
+
+    assert "2 on separate electrodes, and 1 on one electrode" in with_in_step(0)
+    assert "Much of the population is synchronous: 7 of 20" in with_in_step(7)
+    assert "Much of the population" not in with_in_step(4)
+
+
+def test_the_controls_are_the_fits_own_terms(result):
+    rhythm = replace(result.terms[0], description="a rhythm at 8.1 Hz", hertz=(8.1,))
+    explained = np.where(result.network.functional.found, 0, -1)
+    text = said(replace(result, terms=(rhythm,), explained_by=explained))
+    assert "Controlled: a rhythm at 8.1 Hz. Not" in text and "share a rhythm at 8.1 Hz" in text
+    assert f"{result.summary['n_functional']} by a rhythm" in text
+    assert "Fit the recording again" in wording.controls(replace(result, terms=None))
+
+
+def test_a_gain_is_never_a_signed_zero():
+    assert gain(Gain(np.array([-1e-9, 2e-2, -2e-2]), np.ones(3))) == "0 ± 0.01"
 
 
 def test_a_notebook_shows_the_verdict_and_no_markup_of_the_users(result):

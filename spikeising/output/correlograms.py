@@ -1,0 +1,43 @@
+"""Counting the lags between spike trains, for figures."""
+
+import numpy as np
+
+from spikeising.recording.spikes import TICKS_PER_SECOND
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
+
+# A step that holds this many points of a grid varies by a twentieth at most from one to the next.
+_SMOOTH_OVER_A_GRID = 20
+
+
+@compiled
+def count_lags(triggers: Ints, targets: Ints, borders: Ints) -> Ints:
+    """Count the targets between each two `borders` after each trigger. All are sorted ticks."""
+    counts = np.zeros(len(borders) - 1, np.int64)
+    first = 0
+    for trigger in triggers:
+        while first < len(targets) and targets[first] - trigger < borders[0]:
+            first += 1
+        target, place = first, 0
+        while target < len(targets) and targets[target] - trigger < borders[-1]:
+            while targets[target] - trigger >= borders[place + 1]:
+                place += 1
+            counts[place] += 1
+            target += 1
+    return counts
+
+
+def even_borders(step: float, reach: int, grid: float) -> Ints:
+    """Return the borders, in ticks, of a bin about zero lag and of `reach` more on either side.
+
+    Bins are about `step` seconds wide. If times lie on a `grid` of so many seconds, each bin holds
+    the same odd number of its points, since otherwise the correlogram would look like a comb.
+    """
+    if grid * _SMOOTH_OVER_A_GRID > step:
+        step = grid * (2 * round(max(step / grid - 1, 0) / 2) + 1)
+    return np.rint((np.arange(-reach, reach + 2) - 0.5) * step * TICKS_PER_SECOND).astype(np.int64)
+
+
+def milliseconds(ticks: Ints | Floats) -> Floats:
+    """Convert ticks to milliseconds."""
+    return np.asarray(ticks, dtype=float) * 1e3 / TICKS_PER_SECOND

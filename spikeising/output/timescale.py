@@ -1,0 +1,129 @@
+"""Over what time a fit's pairs depend on each other: couplings and correlograms, pooled."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.lags import LAGS
+from spikeising.output.correlograms import count_lags, milliseconds
+from spikeising.output.layer_wording import FIT_AGAIN
+from spikeising.output.layers import sizes_in, tested_layers
+from spikeising.output.tables import FUNCTIONAL
+from spikeising.recording.spikes import TICKS_PER_SECOND, to_ticks
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.errors import InputError
+
+ALL_PAIRS = "all"
+
+_BORDERS = 0.001 * 2 ** np.arange(0, 13.5, 2 / 3)
+# An even sample of a group's pairs and spikes gives the same curve, in a time that is bounded.
+_MOST_PAIRS, _MOST_STEPS = 300, 6_000_000
+# A handful of pairs against the sign of their layer would fill the figure with noise.
+_FEW_PAIRS = 4
+# A point that rests on fewer pairs of spikes is mostly noise.
+_FEWEST_SPIKE_PAIRS = 10
+
+
+def _groups(analysis: Analysis) -> Iterator[tuple[str, str, Ints]]:
+    """Each layer's pairs of each sign, and then all pairs."""
+    for layer in tested_layers(analysis):
+        sizes = sizes_in(analysis, layer)
+        for sign, chosen in (("positive", sizes > 0), ("negative", sizes < 0)):
+            if chosen.sum() > min(_FEW_PAIRS, 0.1 * np.count_nonzero(sizes)):
+                yield layer, sign, np.flatnonzero(chosen)
+    yield ALL_PAIRS, "", np.arange(analysis.n_pairs)
+
+
+def pooled_couplings(analysis: Analysis) -> pd.DataFrame:
+    """The mean `coupling` and its `error` at each `lag_ms`, for each `layer` and `sign`."""
+    if (profile := analysis.network.lags) is None:
+        raise InputError(f"{FIT_AGAIN} to see its couplings against lag.")
+    lags_ms, tables = np.mean(LAGS, axis=1) * analysis.settings.bin_size * 1e3, []
+    senders, receivers = analysis.pair_units
+    for layer, sign, pairs in _groups(analysis):
+        a, b = senders[pairs], receivers[pairs]
+        values, errors = profile.values[:, b, a], profile.errors[:, b, a]
+        if not analysis.settings.directed:
+            values = (values + profile.values[:, a, b]) / 2
+            errors = np.hypot(errors, profile.errors[:, a, b]) / 2
+            errors[0] *= np.sqrt(2)  # Within a bin, the two directions are one measurement.
+        # Nearly silent pairs have wild estimates, so no pair counts for more than a typical one.
+        weights = np.maximum(errors, np.median(errors, axis=1, keepdims=True)) ** -2.0
+        weights /= weights.sum(axis=1, keepdims=True)
+        mean = (weights * values).sum(axis=1)
+        spread = np.maximum(np.abs(values - mean[:, None]), errors)
+        columns = {"coupling": mean, "error": np.linalg.norm(weights * spread, axis=1)}
+        tables.append(pd.DataFrame({"layer": layer, "sign": sign, "lag_ms": lags_ms, **columns}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def pooled_correlograms(analysis: Analysis) -> pd.DataFrame:
+    """The `observed` and `expected` spike pairs at each `lag_ms`, for each `layer` and `sign`.
+
+    Lags of both signs are pooled. `expected` is for independent units that fire at constant rates,
+    and `ratio` is the first over the second, or NaN where both are only a handful.
+    """
+    tables = [
+        _pooled(analysis, pairs).assign(layer=layer, sign=sign)
+        for layer, sign, pairs in _groups(analysis)
+    ]
+    return pd.concat(tables).set_index(["layer", "sign"]).reset_index()
+
+
+def half_width(analysis: Analysis) -> float | None:
+    """The lag, in seconds, past which positive functional pairs have under half their peak excess.
+
+    It is None if there are no such pairs, or no spike times.
+    """
+    if FUNCTIONAL not in tested_layers(analysis) or analysis.binned.data.spikes is None:
+        return None
+    pairs = np.flatnonzero(sizes_in(analysis, FUNCTIONAL) > 0)
+    if not len(pairs):
+        return None
+    table = _pooled(analysis, pairs).dropna()
+    excess = table.ratio - 1
+    # The peak is taken at its lower bound, so that one noisy point does not set it.
+    peak = (excess - 2 * np.sqrt(table.observed) / table.expected).max()
+    return float(table.lag_ms[excess >= peak / 2].max() / 1e3) if peak > 0 else None
+
+
+def _pooled(analysis: Analysis, pairs: Ints) -> pd.DataFrame:
+    data, bounds = analysis.binned.data, analysis.binned.spans.bounds
+    if data.spikes is None:
+        raise InputError(f"{FIT_AGAIN} to see its correlograms.")
+    ends = to_ticks(_borders(data.grid))
+    borders, total = np.append(-ends[::-1], ends), np.diff(bounds).sum()
+    pairs = pairs[:: -(-len(pairs) // _MOST_PAIRS)]
+    counts, density = np.zeros(len(borders) - 1), 0.0
+    for a, b in zip(*(units[pairs] for units in analysis.pair_units), strict=True):
+        triggers, targets = sorted([data.spikes[a], data.spikes[b]], key=len)
+        steps = len(triggers) * (len(borders) + 2 * ends[-1] * len(targets) / total)
+        triggers = triggers[:: int(steps * len(pairs) / _MOST_STEPS) + 1].copy()
+        counts += count_lags(triggers, targets, borders)
+        density += len(triggers) * len(targets) / total
+    observed, expected = _folded(counts), _folded(density * _recorded(bounds, borders))
+    enough = np.maximum(observed, expected) >= _FEWEST_SPIKE_PAIRS
+    middles = np.append(ends[0] / 2, np.sqrt(ends[1:].astype(float) * ends[:-1]))
+    table = pd.DataFrame({"lag_ms": milliseconds(middles), "observed": observed})
+    return table.assign(expected=expected, ratio=(table.observed / expected).where(enough))
+
+
+def _borders(grid: float) -> Floats:
+    """In seconds. On a grid they lie halfway between its points."""
+    return np.unique((np.floor(_BORDERS / grid) + 0.5) * grid) if grid else _BORDERS
+
+
+def _recorded(bounds: Ints, borders: Ints) -> Floats:
+    """The ticks between each two borders that were recorded, on average around a recorded time."""
+    clock = bounds.ravel() / TICKS_PER_SECOND
+    so_far = np.repeat(np.append(0, np.cumsum(np.diff(clock)[::2])), 2)[1:-1]
+    moments = np.interp((np.arange(1999) + 0.5) / 1999 * so_far[-1], so_far, clock)
+    passed = np.interp(moments[:, None] + borders / TICKS_PER_SECOND, clock, so_far)
+    return np.diff(passed.mean(axis=0)) * TICKS_PER_SECOND
+
+
+def _folded(counts: Floats) -> Floats:
+    middle = len(counts) // 2
+    return counts[middle:] + np.append(0, counts[:middle][::-1])
