@@ -34,7 +34,7 @@ plugins:
             docstring_section_style: list
             extensions: [docs/declared_options.py]
             filters: ["!^_"]
-            inherited_members: [pairs, units, summary, to_networkx, save, write, write_numbers]
+            inherited_members: [pairs, units, summary, to_networkx, coupling_by_type, coupling_by_distance, save, write, write_numbers]
             members_order: source
             separate_signature: true
             show_bases: false
@@ -50,6 +50,7 @@ nav:
       - python.md
       - formats.md
       - screening.md
+      - behaviour.md
       - report.md
       - synapses.md
       - result-file.md

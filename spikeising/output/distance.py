@@ -3,8 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from spikeising.recording.spikes import Source, Units
+
 LEAST_UNITS = 10
 """With fewer units, the nearest fifth of the pairs is only a handful."""
+
+_IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF", "MaxWell", "SpikeInterface")
+
+
+def length_unit(source: Source, units: Units) -> str:
+    """Of the positions. Most formats do not say, and some NWB files hold millimetres."""
+    return units.position_unit or ("µm" if source.format in _IN_MICROMETRES else "file's units")
 
 
 def falloff(pairs: pd.DataFrame, column: str) -> float:

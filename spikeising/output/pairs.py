@@ -25,10 +25,12 @@ class Layer(NamedTuple):
 
     `weight` names the column with a link's signed size. Links are listed in order of the absolute
     value of the column `rank`, the largest first, or else in order of their weights.
+    `estimate` names the column that sizes every pair, if `weight` is zero outside the layer.
     """
 
     weight: str
     rank: str | None = None
+    estimate: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class PairTable:
         The kinds of link that the table may hold.
     diagonal : float
         What a matrix of sizes holds for a unit with itself. That of p or q always holds NaN.
+    length_unit : str
+        What positions and distances are measured in.
     """
 
     table: pd.DataFrame
@@ -54,6 +58,7 @@ class PairTable:
     directed: bool
     layers: Mapping[str, Layer]
     diagonal: float = 0.0
+    length_unit: str = ""
 
     @property
     def ends(self) -> list[str]:
@@ -78,7 +83,7 @@ class PairTable:
 
     def links(self, layer: str = EDGE) -> pd.DataFrame:
         """The rows of the pairs that are in a layer, the strongest first."""
-        weight, rank = self.layer(layer)
+        weight, rank, _ = self.layer(layer)
         chosen = self.table[self.table[layer].to_numpy(dtype=bool, na_value=False)]
         return chosen.sort_values(rank or weight, key=np.abs, ascending=False, kind="stable")
 

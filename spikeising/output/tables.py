@@ -9,7 +9,7 @@ import pandas as pd
 from spikeising.inference.analysis import Analysis
 from spikeising.inference.layers.evidence import PairLayer, pair_values
 from spikeising.inference.layers.selection import STATUSES
-from spikeising.output.distance import falloff
+from spikeising.output.distance import falloff, length_unit
 from spikeising.output.pairs import EDGE, Layer, PairTable, pair_rows, unit_rows
 from spikeising.support.arrays import Bools, Floats
 
@@ -17,13 +17,16 @@ FUNCTIONAL, SYNCHRONOUS = "functional", "synchronous"
 LAYERS = {
     FUNCTIONAL: Layer(weight="functional_coupling"),
     SYNCHRONOUS: Layer(weight="synchrony"),
-    EDGE: Layer(weight="refitted"),
+    EDGE: Layer(weight="refitted", estimate="unshrunk"),
 }
 
 
 def pair_table(analysis: Analysis) -> PairTable:
     """The pairs and units, from which graphs and matrices follow."""
-    return PairTable(pairs(analysis), units(analysis), analysis.settings.directed, LAYERS)
+    length = length_unit(analysis.binned.source, analysis.binned.units)
+    return PairTable(
+        pairs(analysis), units(analysis), analysis.settings.directed, LAYERS, length_unit=length
+    )
 
 
 def pairs(analysis: Analysis) -> pd.DataFrame:

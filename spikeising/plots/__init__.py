@@ -19,11 +19,15 @@ from spikeising.plots.conditions import plot_differences
 from spikeising.plots.correlations import plot_correlations
 from spikeising.plots.couplings import plot_distance, plot_histogram, plot_matrix, plot_network
 from spikeising.plots.style import journal_style
+from spikeising.plots.summaries import plot_coupling_by_distance, plot_coupling_by_type
 from spikeising.plots.timescale import plot_lags, plot_pooled_correlograms
+from spikeising.plots.tuning import plot_tuning
 
 __all__ = [
     "journal_style",
     "plot_correlations",
+    "plot_coupling_by_distance",
+    "plot_coupling_by_type",
     "plot_differences",
     "plot_distance",
     "plot_fields",
@@ -39,4 +43,5 @@ __all__ = [
     "plot_simulated_lagged",
     "plot_simulated_n_active",
     "plot_simulated_rates",
+    "plot_tuning",
 ]

@@ -11,6 +11,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from spikeising.output import pair_summaries
 from spikeising.output.interchange import write_graphml, write_mat
 from spikeising.output.pairs import EDGE, PairTable
 from spikeising.output.saved.file import is_result, write_file
@@ -75,6 +76,41 @@ class ResultFolder(ABC):
         """
         # Not from `pairs`, which its user may have changed.
         return self._pair_table().graph(layer)
+
+    def coupling_by_type(self, column: str | None = None) -> pd.DataFrame:
+        """`coupling_by_type.csv`: the coupling between cell types, regions or other kinds of unit.
+
+        Parameters
+        ----------
+        column : str, optional
+            A column of `units`. By default, each of the input's columns that has few values.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `layer`, `column`, `type_a` and `type_b`; if directed, from a to b. It
+            has the `mean` over all such pairs and the `share` of them that are in the layer, with
+            95% intervals that treat the units as the sample. docs/behaviour.md has every column.
+        """
+        return pair_summaries.by_type(self._pair_table(), column)
+
+    def coupling_by_distance(self) -> pd.DataFrame:
+        """`coupling_by_distance.csv`: the coupling in bands of about equally many pairs.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `layer` and band, with its mean `distance` and the figures of
+            `coupling_by_type`. It has no rows if the units have no positions.
+        """
+        return pair_summaries.by_distance(self._pair_table())
+
+    def _optional_tables(self) -> dict[str, pd.DataFrame]:
+        """By file name, the tables that are written only if they have rows."""
+        return {
+            "coupling_by_type.csv": self.coupling_by_type(),
+            "coupling_by_distance.csv": self.coupling_by_distance(),
+        }
 
     @abstractmethod
     def _pair_table(self) -> PairTable:
@@ -172,6 +208,9 @@ class ResultFolder(ABC):
             write_file(self._parts(), self.KIND, stage / RESULT)
             write_csv(self.pairs, stage / "pairs.csv")
             write_csv(self.units, stage / "units.csv")
+            for name, table in self._optional_tables().items():
+                if len(table):
+                    write_csv(table, stage / name)
             (stage / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n")
             write_graphml(self.to_networkx(), stage / "network.graphml")
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
+from spikeising.output.distance import length_unit
 from spikeising.output.pairs import EDGE, Layer, PairTable, pair_rows, unit_rows
 from spikeising.recording.electrodes import same_electrode
 from spikeising.recording.refractory import contamination_warning
@@ -20,7 +21,8 @@ _SDS_IN_95_PERCENT = 1.96
 
 def pair_table(analysis: SynapseAnalysis) -> PairTable:
     """The pairs and units, from which graphs and matrices follow."""
-    return PairTable(pairs(analysis), units(analysis), True, LAYERS, diagonal=np.nan)
+    length = length_unit(analysis.source, analysis.read_units)
+    return PairTable(pairs(analysis), units(analysis), True, LAYERS, np.nan, length)
 
 
 def pairs(analysis: SynapseAnalysis) -> pd.DataFrame:

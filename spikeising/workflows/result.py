@@ -1,10 +1,12 @@
 """What `fit` returns: an analysis with its tables, graph and files."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from spikeising.inference.analysis import Analysis
 from spikeising.model.dynamics import Samples
@@ -12,6 +14,7 @@ from spikeising.output import tables, wording
 from spikeising.output.pairs import PairTable
 from spikeising.output.saved.fit import read_fit, write_fit
 from spikeising.output.saved.parts import Parts, Reader
+from spikeising.output.tuning import Tuning, curve_table, fit_tuning, peak_table, tuned_covariates
 from spikeising.recording.spikes import Source
 from spikeising.recording.transitions import single_flips
 from spikeising.report.folder import ResultFolder
@@ -59,6 +62,30 @@ class Result(Analysis, ResultFolder):
     def source(self) -> Source:
         """Where the recording came from: its `name`, `format`, `checksum` and reader's `notes`."""
         return self.binned.source
+
+    @property
+    def tuning(self) -> pd.DataFrame:
+        """`tuning.csv`: each unit's fitted `rate_hz` and `observed_hz` against each `covariate`.
+
+        A row is one `value` (with `value_y` for a place) or `level`, and has the `seconds` there.
+        """
+        return curve_table(self.names, self._curves)
+
+    @property
+    def tuning_peaks(self) -> pd.DataFrame:
+        """`tuning_peaks.csv`: for each `covariate` and `unit`, the `peak` of its tuning curve.
+
+        It also has `peak_y` for a place, `level`, `mean_angle`, `peak_hz` and `bits_per_spike`.
+        """
+        return peak_table(self.names, self._curves)
+
+    @cached_property
+    def _curves(self) -> list[Tuning]:
+        return [fit_tuning(self, covariate) for covariate in tuned_covariates(self)]
+
+    def _optional_tables(self) -> dict[str, pd.DataFrame]:
+        curves = {"tuning.csv": self.tuning, "tuning_peaks.csv": self.tuning_peaks}
+        return super()._optional_tables() | curves
 
     def with_threshold(self, threshold: str | float, threads: int | None = None) -> Self:
         """Choose the edges again from the same estimates, and redo the refit and the checks.

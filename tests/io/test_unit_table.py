@@ -97,4 +97,7 @@ def test_positions_come_from_names_only_if_nothing_else_gives_them():
     )
     assert read(si.load(well))[1].units.position_unit == "electrode spacings"
     units = read(well, unit_table={"unit": list(well), "y": [0, 350]})[1].units
-    assert (units.positions.tolist(), units.position_unit) == ([[0, 0], [0, 350]], "")
+    assert (units.positions.tolist(), units.position_unit) == (
+        [[0, 0], [0, 350]],
+        "unit table's units",
+    )

@@ -15,8 +15,8 @@ from spikeising.support.arrays import Floats
 
 HARMONICS = 4
 """On the log-odds, these follow a peak as narrow as 45 degrees at half of its height."""
-SPLINES = {"smooth": 6, "track": 14}
-"""Speed and the like have one bend or two. A place field covers about a tenth of a track."""
+SPLINES = {"smooth": 8, "track": 14}
+"""Speed and the like have one peak at most. A place field covers about a tenth of a track."""
 MOST_BUMPS = 40
 """Six by six in an open field, and closer together along the arms of a maze."""
 

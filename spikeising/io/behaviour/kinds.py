@@ -14,7 +14,7 @@ from spikeising.recording.signals import FULL_TURN, Signal
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 
-# Up to the size of a smooth basis, a weight for each value costs no more and assumes nothing.
+# For so few values, a weight for each costs less than a smooth basis, and assumes nothing.
 _MOST_NUMERIC_LEVELS = 6
 _MOST_LEVELS = 20
 _ANGLE = re.compile(r"(?i)(?:^|[_ (\[])(?:(?P<degrees>deg|degs|degrees?|°)|rad|radians?)[)\]]?$")

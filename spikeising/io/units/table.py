@@ -57,7 +57,7 @@ def with_unit_table(contents: Contents, source: Any, every_name: Collection[str]
         replaced |= set() if positions.of_trains(trains) is None else {"positions"}
         places = _places(table, axes)
         trains = [replace(t, position=places.get(lines.get(t.name))) for t in trains]
-        contents = replace(contents, position_unit="")
+        contents = replace(contents, position_unit="unit table's units")
     without_row = [train.name for train in trains if train.name not in lines]
     return replace(contents, trains=trains).noting(
         f"No unit matches {counted(len(strangers), 'row')} of {title}: {listing(strangers)}."
