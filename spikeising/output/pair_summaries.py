@@ -7,7 +7,7 @@ import pandas as pd
 
 from spikeising.io.text.labels import as_text, natural_order
 from spikeising.output.pair_means import PairSets
-from spikeising.output.pairs import PairTable
+from spikeising.output.pairs import PairTable, given_columns
 from spikeising.support.arrays import Ints
 from spikeising.support.errors import InputError
 from spikeising.support.phrases import listing
@@ -27,9 +27,8 @@ _FIGURES += ["n_found", "n_negative", "share", "share_low", "share_high"]
 
 def type_columns(network: PairTable) -> list[str]:
     """The input's columns that sort the units into a few kinds, with types and regions first."""
-    given = network.units.columns[network.units.columns.get_loc("excluded") + 1 :]
     nodes, found = network.nodes, []
-    for name in given.difference(_NO_TYPES, sort=False):
+    for name in pd.Index(given_columns(network.units)).difference(_NO_TYPES, sort=False):
         labels = nodes[name].map(as_text)
         labels, is_numeric = labels[labels != ""], nodes[name].dtype.kind in "if"
         most = min(

@@ -158,6 +158,11 @@ def unit_rows(
     return pd.concat([table, pd.DataFrame(given)], axis=1)
 
 
+def given_columns(units: pd.DataFrame) -> list[str]:
+    """The columns of `units.csv` that come from the input or from a unit table."""
+    return list(units.columns[units.columns.get_loc("excluded") + 1 :])
+
+
 def _typed(name: str, texts: tuple[str, ...]) -> Any:
     """A column as numbers, if it holds nothing else and they are not names, as 007 is."""
     if name.lower() in _IDENTIFIERS or not all(_NUMBER.fullmatch(text) for text in texts if text):

@@ -8,6 +8,7 @@ from spikeising.estimators.losses import DYNAMIC
 from spikeising.inference.analysis import Analysis
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
 from spikeising.output import layer_wording
+from spikeising.output.behaviour_wording import covariate_findings
 from spikeising.output.layers import tested_layers
 from spikeising.output.pairs import EDGE
 from spikeising.output.tables import FUNCTIONAL, SYNCHRONOUS
@@ -211,6 +212,7 @@ def short_summary(analysis: Analysis) -> list[tuple[str, str]]:
         ("Verdict", f"{analysis.verdict}, for the edges alone."),
         *(("Rhythm", sentence) for sentence in rhythms(analysis)),
         ("Drive", controls(analysis)),
+        *(("Behaviour", sentence) for sentence in covariate_findings(analysis)),
         ("Fit", method(analysis)),
         ("Threshold", threshold_rule(analysis)),
         *(("Check", sentence) for sentence in evidence(analysis)),

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from spikeising.inference.analysis import Analysis
-from spikeising.output import advice, timescale, wording
+from spikeising.output import advice, tables, timescale, wording
 from spikeising.output.layer_wording import NOUNS
 from spikeising.output.layers import found_in, tested_layers
 from spikeising.output.pairs import EDGE
@@ -16,7 +16,9 @@ from spikeising.plots import activity, checks, correlations, couplings
 from spikeising.plots.charts import Chart
 from spikeising.plots.diagram import AUTOMATIC, Arrangement, Diagram
 from spikeising.plots.style import DOUBLE_COLUMN, SINGLE_COLUMN
+from spikeising.plots.summaries import summary_charts
 from spikeising.plots.timescale import plot_lags, plot_pooled_correlograms
+from spikeising.plots.tuning import tuning_charts
 
 COLOUR_KEYS = {
     FUNCTIONAL: "Red pairs fire together, and blue ones avoid each other, for whatever reason.",
@@ -36,6 +38,8 @@ def charts(result: Analysis, arrangement: Arrangement = AUTOMATIC) -> list[Chart
         *(chart for layer in layers for chart in layer_charts(result, layer, arrangement)),
         *_of_timescale(result),
         *_of_distance(result, layers),
+        *summary_charts(tables.pair_table(result)),
+        *tuning_charts(result),
         *_of_couplings(result),
         *_of_checks(result),
         *_of_units(result),
@@ -103,14 +107,14 @@ def _of_distance(result: Analysis, layers: list[str]) -> list[Chart]:
         "Each point is about a tenth of the pairs. Negative pairs at the very shortest distances "
         "can come from spikes that overlap on an electrode."
     )
-    tables = {layer: partial(couplings.distance_numbers, result, layer) for layer in layers}
+    numbers = {layer: partial(couplings.distance_numbers, result, layer) for layer in layers}
     return [
         Chart(
             "distance",
             "Each layer by distance",
             caption,
             [partial(_distance, result, layer) for layer in layers],
-            lambda: pd.concat(table().assign(layer=layer) for layer, table in tables.items()),
+            lambda: pd.concat(table().assign(layer=layer) for layer, table in numbers.items()),
             (SINGLE_COLUMN, 2.6) if len(layers) == 1 else (DOUBLE_COLUMN, 2.3),
             columns=len(layers),
         )

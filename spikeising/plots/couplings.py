@@ -6,11 +6,12 @@ from matplotlib.axes import Axes
 
 from spikeising.inference.analysis import Analysis
 from spikeising.output import tables
+from spikeising.output.distance import length_unit
 from spikeising.output.layer_wording import NOUNS
 from spikeising.output.layers import has_direction, sizes_in, weights_in
 from spikeising.output.pairs import EDGE
 from spikeising.plots import basic
-from spikeising.plots.diagram import AUTOMATIC, Arrangement, Diagram, length_unit
+from spikeising.plots.diagram import AUTOMATIC, Arrangement, Diagram
 from spikeising.plots.style import ACCENT, BASELINE, INK, NEGATIVE, POSITIVE, axes
 from spikeising.support.errors import InputError
 
@@ -201,7 +202,7 @@ def plot_distance(result: Analysis, *, layer: str = EDGE, ax: Axes | None = None
     for sign, colour in (("positive", POSITIVE), ("negative", NEGATIVE)):
         share = 100 * table[sign] / table.pairs
         ax.plot(table.distance, share, "o-", color=colour, label=sign.title(), clip_on=False)
-    ax.set_xlabel(f"Distance ({length_unit(result.binned.source)})")
+    ax.set_xlabel(f"Distance ({length_unit(result.binned.source, result.binned.units)})")
     ax.set_ylabel(f"Pairs that are {'edges' if layer == EDGE else layer} (%)")
     ax.set(xlim=(0, None), ylim=(0, max(ax.get_ylim()[1], 1)))
     basic.legend(ax)
@@ -213,7 +214,7 @@ def distance_numbers(result: Analysis, layer: str = EDGE) -> pd.DataFrame:
     if result.positions is None:
         raise InputError(
             f"{result.binned.source.name} gives no positions, so there are no distances to plot. "
-            "Give each spike train a `position` annotation."
+            "Give their x and y with --unit-table."
         )
     (a, b), sizes = result.pair_units, sizes_in(result, layer)
     distances = np.linalg.norm(result.positions[a] - result.positions[b], axis=1)

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
+from spikeising.output.distance import length_unit
 from spikeising.plots import basic
 from spikeising.plots.graph import graph
 from spikeising.plots.layout import Layout, cluster_order
@@ -19,13 +20,7 @@ from spikeising.support.arrays import Floats, Ints
 
 CLUSTERS, NO_COLOUR = "clusters", "none"
 
-_IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF", "MaxWell", "SpikeInterface")
 _MOST_UNITS_IN_A_COLUMN = 32
-
-
-def length_unit(source: Source) -> str:
-    """Of the positions. Most formats do not say, and some NWB files hold millimetres."""
-    return "µm" if source.format in _IN_MICROMETRES else "file's units"
 
 
 class Arrangement(NamedTuple):
@@ -139,7 +134,7 @@ class Diagram:
             self.layout if positions else Layout.ring(self.order),
             directed=self.directed,
             label=self.label,
-            length_unit=length_unit(self.source),
+            length_unit=length_unit(self.source, self.read),
             noun=self.noun,
             colours=self.colouring.colours if self.colouring else None,
             ax=ax,

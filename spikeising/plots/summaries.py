@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from spikeising.output import pair_summaries
 from spikeising.output.pairs import EDGE, PairTable
 from spikeising.plots.charts import Chart
-from spikeising.plots.style import ACCENT, DOUBLE_COLUMN, MUTED, SINGLE_COLUMN, axes, literal
+from spikeising.plots.style import DOUBLE_COLUMN, LAYER_COLOURS, MUTED, SINGLE_COLUMN, axes, literal
 from spikeising.support.errors import InputError
 
 _MOST_COLUMNS, _MOST_ROWS = 3, 36
@@ -153,8 +153,8 @@ def _draw_types(network: PairTable, table: pd.DataFrame, layer: str, what: str, 
     value, low, high, label = _figures(network, rows, layer, what)
     link, places = " → " if network.directed else " – ", np.arange(len(rows))
     ax.axvline(0, color=MUTED, linewidth=0.6)
-    ax.hlines(places, low, high, color=_colour(layer))
-    ax.plot(value, places, "o", color=_colour(layer))
+    ax.hlines(places, low, high, color=LAYER_COLOURS[layer])
+    ax.plot(value, places, "o", color=LAYER_COLOURS[layer])
     names = rows[["type_a", "type_b", "n_pairs"]].to_numpy()
     ax.set_yticks(places, [f"{literal(a)}{link}{literal(b)} ({n:,})" for a, b, n in names])
     ax.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5), title=_title(network, layer))
@@ -168,8 +168,8 @@ def _draw_distance(
     rows = table[table["layer"] == layer]
     value, low, high, label = _figures(network, rows, layer, what)
     ax.axhline(0, color=MUTED, linewidth=0.6)
-    ax.vlines(rows["distance"], low, high, color=_colour(layer))
-    ax.plot(rows["distance"], value, "o-", color=_colour(layer))
+    ax.vlines(rows["distance"], low, high, color=LAYER_COLOURS[layer])
+    ax.plot(rows["distance"], value, "o-", color=LAYER_COLOURS[layer])
     ax.update_datalim([(0, 0)])
     ax.set(xlabel=f"Distance ({network.length_unit})", ylabel=label, title=_title(network, layer))
     return ax
@@ -188,7 +188,3 @@ def _figures(
 
 def _title(network: PairTable, layer: str) -> str:
     return _TITLES[layer] if len(network.layers) > 1 else ""
-
-
-def _colour(layer: str) -> str:
-    return ACCENT

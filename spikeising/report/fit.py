@@ -8,13 +8,15 @@ import pandas as pd
 
 from spikeising.inference.analysis import Analysis
 from spikeising.output import advice, layer_wording, tables, wording
+from spikeising.output.behaviour_wording import covariate_findings
+from spikeising.output.distance import length_unit
 from spikeising.output.layers import found_in, leading_layer, tested_layers
-from spikeising.output.pairs import EDGE, PairTable
+from spikeising.output.pairs import EDGE, PairTable, given_columns
 from spikeising.output.tables import FUNCTIONAL, SYNCHRONOUS
 from spikeising.plots.catalogue import layer_charts
 from spikeising.plots.charts import Picture, draw
 from spikeising.plots.couplings import diagram
-from spikeising.plots.diagram import AUTOMATIC, Arrangement, length_unit
+from spikeising.plots.diagram import AUTOMATIC, Arrangement
 from spikeising.report.explorer import overlay
 from spikeising.report.methods import methods
 from spikeising.report.page import render
@@ -40,11 +42,12 @@ def report(
         overlay=overlay(
             pictures["network"], edges.weights, edges.names, edges.layout, edges.directed
         ),
-        length_unit=length_unit(analysis.binned.source),
+        length_unit=length_unit(analysis.binned.source, analysis.binned.units),
         scores=scorecard(analysis),
         links={layer: _links(analysis, table, layer) for layer in tested_layers(analysis)},
         units=_fitted_units(analysis, units),
-        attributes=_attribute_headings(analysis, units),
+        attributes={name: name for name in given_columns(units)},
+        behaviour=covariate_findings(analysis),
         excluded=units[units.excluded != ""],
         set_aside=set_aside.assign(status=set_aside.status.map(_SET_ASIDE)),
         methods=methods(analysis),
@@ -89,9 +92,3 @@ def _fitted_units(analysis: Analysis, units: pd.DataFrame) -> pd.DataFrame:
         degrees = np.bincount(np.append(a[found], b[found]), minlength=len(fitted))
         fitted = fitted.assign(**{f"_{layer}": degrees})
     return fitted
-
-
-def _attribute_headings(analysis: Analysis, units: pd.DataFrame) -> dict[str, str]:
-    """What the input says of each unit, which are the last columns of `units`."""
-    first = len(units.columns) - len(analysis.binned.units.attributes)
-    return {name: name for name in units.columns[first:]}

@@ -7,6 +7,7 @@ from spikeising.inference.analysis import Analysis
 from spikeising.inference.drive.slow import N_COMPONENTS, TIME_CONSTANTS
 from spikeising.inference.drive.stimulus import MIN_REPEATS
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
+from spikeising.output.behaviour_wording import with_basis
 from spikeising.recording.spins import MIN_ONSETS
 from spikeising.support.phrases import counted
 
@@ -82,7 +83,7 @@ def _drive(analysis: Analysis) -> str:
         "principal components of the population's (square roots of exponential averages with time "
         f"constants of {constants} ms)",
         "the number of other active units in the starting and the predicted bin",
-        *analysis.binned.covariates,
+        *map(with_basis, analysis.binned.data.covariates),
     ]
     stimulus = "No stimulus was controlled for by repeats."
     if analysis.stimulus_controlled:

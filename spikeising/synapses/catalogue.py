@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from spikeising.plots.charts import Chart
 from spikeising.plots.style import DOUBLE_COLUMN, SINGLE_COLUMN
+from spikeising.plots.summaries import summary_charts
 from spikeising.synapses import plots, tables
 from spikeising.synapses.analysis import SynapseAnalysis
 
@@ -55,6 +56,7 @@ def overview(result: SynapseAnalysis) -> list[Chart]:
             [lambda ax: plots.plot_delays(result, ax=ax)],
             lambda: tables.edges(result)[["pre", "post", "delay_ms", "weight"]],
         ),
+        *summary_charts(tables.pair_table(result)),
     ]
 
 

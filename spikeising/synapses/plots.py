@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from spikeising.output.distance import length_unit
 from spikeising.plots import basic
-from spikeising.plots.diagram import length_unit
 from spikeising.plots.graph import graph
 from spikeising.plots.layout import Layout, cluster_order
 from spikeising.plots.style import BASELINE, INK, NEGATIVE, POSITIVE, axes, literal, say_empty
@@ -86,7 +86,7 @@ def plot_network(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
         layout(result),
         directed=True,
         label=_WEIGHT,
-        length_unit=length_unit(result.source),
+        length_unit=length_unit(result.source, result.read_units),
         ax=ax,
     )
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from spikeising.output.pairs import given_columns
 from spikeising.output.wording import duration
 from spikeising.plots.charts import Picture
 from spikeising.report import page
@@ -21,6 +22,7 @@ def report(analysis: SynapseAnalysis, pictures: Mapping[str, Picture]) -> str:
     """`report.html`, around the `pictures` of `catalogue.overview`."""
     pairs, weights = tables.pairs(analysis), tables.weights(analysis)
     layout, names = plots.layout(analysis), list(weights.index)
+    units = tables.units(analysis)
     return page.render(
         "synapses.html",
         summary=tables.summary(analysis),
@@ -31,7 +33,8 @@ def report(analysis: SynapseAnalysis, pictures: Mapping[str, Picture]) -> str:
         edges=tables.edges(analysis),
         correlograms=list(_correlograms(analysis)),
         key=CORRELOGRAM_KEY,
-        units=tables.units(analysis),
+        units=units,
+        attributes={name: name for name in given_columns(units)},
         duplicates=pairs[analysis.tests.duplicate & (analysis.tests.pre < analysis.tests.post)],
     )
 

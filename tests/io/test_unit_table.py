@@ -101,3 +101,14 @@ def test_positions_come_from_names_only_if_nothing_else_gives_them():
         [[0, 0], [0, 350]],
         "unit table's units",
     )
+
+
+def test_labels_added_in_phy_are_columns(tmp_path):
+    np.save(tmp_path / "spike_times.npy", np.arange(1, 200) * 3000)
+    np.save(tmp_path / "spike_clusters.npy", np.arange(1, 200) % 2)
+    (tmp_path / "params.py").write_text("sample_rate = 30000\n")
+    (tmp_path / "cluster_layer.tsv").write_text("cluster_id\tlayer\n1\tL5\n")
+    (tmp_path / "cluster_Amplitude.tsv").write_text("cluster_id\tAmplitude\n0\t12.5\n1\t40.0\n")
+    (tmp_path / "cluster_remarks.tsv").write_text("sorted on Monday\n")
+    units, _ = read(tmp_path)
+    assert units[["layer", "Amplitude"]].to_numpy().tolist() == [["", 12.5], ["L5", 40]]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,8 @@ from spikeising.io.options import ReadOptions
 from spikeising.io.text.delimited import read_text
 from spikeising.io.text.labels import as_text
 from spikeising.io.text.sheet import Sheet
-from spikeising.io.units.annotations import described, describes_a_unit
+from spikeising.io.text.table import read_table
+from spikeising.io.units.annotations import described, describes_a_unit, is_free_column
 from spikeising.io.units.quality import is_quality_word
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
@@ -127,7 +129,20 @@ def _cluster_tables(folder: Path) -> tuple[dict[str, dict[str, str]], list[Path]
                     and value.lower() not in ("", "unsorted", "nan")
                 ):
                     said[cluster][name] = value
+    for path in sorted(set(folder.glob("cluster_*.tsv")) - {*tables, info, group}):
+        for cluster, labels in _own_labels(path).items():
+            said[cluster] |= labels
     return said, tables
+
+
+def _own_labels(path: Path) -> dict[str, dict[str, Any]]:
+    """A label that a curator added in Phy, such as a layer, or a metric of Kilosort's."""
+    try:
+        table = read_table(path, ["cluster_id"], text=["cluster_id"])
+    except InputError:  # nothing that is read depends on it, so it need not be a table
+        return {}
+    table = table.drop_duplicates("cluster_id").set_index("cluster_id")
+    return table[list(filter(is_free_column, table))].to_dict("index")
 
 
 def _optional(folder: Path, name: str) -> np.ndarray | None:

@@ -5,6 +5,7 @@ here. They count samples from the start of the recording, whose own start time i
 """
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,9 @@ from spikeising.io.files import load_npy
 from spikeising.io.objects.sortings import properties_of
 from spikeising.io.options import ReadOptions
 from spikeising.io.text.labels import as_text
-from spikeising.io.units.annotations import described, describes_a_unit
+from spikeising.io.units.annotations import described, describes_a_unit, is_free_column
 from spikeising.recording.spikes import Source
+from spikeising.support.errors import InputError
 
 _INFO, _ARCHIVE = "numpysorting_info.json", "sorting_cached.npz"
 ARCHIVE_ARRAYS = {"unit_ids", "num_segment", "sampling_frequency", "spike_labels_seg0"}
@@ -116,6 +118,10 @@ def _contents(
 def _properties(folder: Path) -> dict[str, Any]:
     paths = {p.stem: p for p in sorted(folder.glob("properties/*")) if describes_a_unit(p.stem)}
     said = {name: _array(path) for name, path in paths.items()}
+    for path in sorted(folder.glob("properties/*")):
+        if is_free_column(path.stem):
+            with suppress(InputError, ValueError):  # a pickled one stays unread
+                said[path.stem] = _array(path)
     located = sorted(folder.parent.glob("extensions/unit_locations/unit_locations*"))
     if located and folder.name == "sorting" and (places := _array(located[0])) is not None:
         said["position"] = places[:, :2]
