@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spikeising.conditions.differences import compare as compare
+    from spikeising.conditions.workflow import compare_conditions as compare_conditions
     from spikeising.estimators import fit_equilibrium as fit_equilibrium
     from spikeising.estimators import fit_samples as fit_samples
     from spikeising.estimators import fit_spins as fit_spins
@@ -26,6 +27,7 @@ _HOMES = {
     "Model": "model.ising",
     "Result": "workflows.result",
     "compare": "conditions",
+    "compare_conditions": "conditions",
     "find_synapses": "synapses",
     "fit": "workflows.fit",
     "fit_batch": "workflows.batch.running",

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import spikeising
-from spikeising.cli import batch, export, fit, info, paper, simulate, synapses
+from spikeising.cli import batch, compare, export, fit, info, paper, simulate, synapses
 from spikeising.support.errors import InputError, naming_flags
 
 app = typer.Typer(
@@ -41,6 +41,7 @@ for command in (
     export.export,
     simulate.simulate,
     synapses.synapses,
+    compare.compare,
     batch.batch,
 ):
     app.command()(command)

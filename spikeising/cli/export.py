@@ -60,7 +60,8 @@ def export(
             result.write_numbers(stage)
             if in_place and not anew:
                 # The saved result is then never touched, and earlier exports of it stay.
-                (stage / "result.h5").unlink()
+                for copy in list(stage.rglob("result.h5")):
+                    copy.unlink()
     written = [("Figures", str(folder / "figures")), ("Report", str(folder / "report.html"))]
     print_rows([*(wording.short_summary(result) if anew else []), *written])
 

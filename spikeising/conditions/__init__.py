@@ -1,5 +1,13 @@
-"""Comparing the couplings of the same units in different conditions."""
+"""Comparing the couplings of the same units in different conditions.
+
+    epochs → each condition's result → couplings or transmission → contrast
+           → differences and similarity → Comparison
+
+docs/conditions.md gives the method.
+"""
 
 from spikeising.conditions.differences import compare
+from spikeising.conditions.result import Comparison
+from spikeising.conditions.workflow import compare_conditions
 
-__all__ = ["compare"]
+__all__ = ["Comparison", "compare", "compare_conditions"]

@@ -1,38 +1,53 @@
-"""Comparing the couplings of two conditions."""
+"""`compare`: which pairs differ between two results."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control, norm
 
+from spikeising.conditions.comparable import require_comparable
+from spikeising.conditions.contrast import Contrast
+from spikeising.conditions.couplings import fit_contrasts
+from spikeising.conditions.transmission import synapse_contrast
 from spikeising.inference.analysis import Analysis
-from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE, pair_indices, pair_matrix
-from spikeising.support.arrays import Floats
-from spikeising.support.errors import InputError
-
-_MUST_MATCH = ("bin_size", "transitions", "drive", "directed")
+from spikeising.output.pairs import EDGE
 
 
-def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
-    """Test how each coupling changes between two fits of the same units at different times.
+def compare(first: Any, second: Any, layer: str = EDGE, threads: int | None = None) -> pd.DataFrame:
+    """Test how each pair changes between two analyses of the same units at different times.
 
-    An edge in only one of the fits is no evidence of a change; this test is.
+    A pair that is found in only one of them need not have changed; this test says whether it has.
+    A change that the firing rates alone could give does not count.
 
     Parameters
     ----------
-    first, second : Result
-        Fits with the same bin and model, of times that do not overlap. Units are matched by name.
+    first, second : Result or SynapseResult
+        Two fits with the same bin and model, or two searches for synapses, of separate spikes.
+        Units are matched by name.
+    layer : {"edge", "functional", "synchronous"}, default "edge"
+        Which coupling is compared. Synapses have only edges, as do fits that version 0.1 saved.
+    threads : int, optional
+        The cores to use for fitting again at equal rates; by default all.
 
     Returns
     -------
     pandas.DataFrame
-        A row for each pair that both fitted: `unit_a` and `unit_b`, the unshrunk estimates `first`
-        and `second`, their `difference` (second less first) with its 95% interval from `ci_low` to
-        `ci_high`, `p`, the false-discovery `q`, and whether the pair `changed`.
+        A row for each pair that both analysed: `unit_a` and `unit_b` (from a to b, if directed),
+        the unshrunk estimates `first` and `second`, their `difference` (second less first) with
+        its 95% interval from `ci_low` to `ci_high`, `p`, the false-discovery `q`, whether the pair
+        `changed`, and whether it is in the layer in each (`in_first`, `in_second`). Sizes are on
+        the scale of J or, for synapses, in spikes of b for each spike of a.
 
     Raises
     ------
     InputError
-        If the fits differ in their settings, share time, or have under two units in common.
+        If the results differ in their settings, share spikes, lack the layer, have under two units
+        in common, or have units that are only numbered and differ in number or position.
+
+    See Also
+    --------
+    compare_conditions : Fit and compare every condition of a recording, with a report.
 
     Examples
     --------
@@ -42,43 +57,38 @@ def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
     >>> len(table), int(table.changed.sum())
     (190, 0)
     """
-    _require_comparable(first, second)
-    in_second = set(second.names)
-    names = np.array([name for name in first.names if name in in_second], dtype=object)
-    if len(names) < 2:
-        raise InputError("The fits have fewer than two units in common. Name the units alike.")
-    a, b = (names[units] for units in pair_indices(len(names), first.settings.directed))
-    (before, error_before), (after, error_after) = (
-        _estimates(fit, a, b) for fit in (first, second)
+    require_comparable(first, second)
+    for result in (first, second):
+        result.pair_table.layer(layer)
+    return difference_table(contrasts(first, second, [layer], threads)[layer])
+
+
+def contrasts(
+    first: Any, second: Any, layers: Sequence[str], threads: int | None = None
+) -> dict[str, Contrast]:
+    """The tests of two comparable results, in `layers` that both have."""
+    if isinstance(first, Analysis):
+        return fit_contrasts(first, second, layers, threads)
+    return {EDGE: synapse_contrast(first, second)}
+
+
+def difference_table(contrast: Contrast) -> pd.DataFrame:
+    """The table that `compare` returns."""
+    names, (a, b) = np.array(contrast.names, dtype=object), contrast.ends
+    first, second = contrast.first, contrast.second
+    return pd.DataFrame(
+        {
+            "unit_a": names[a],
+            "unit_b": names[b],
+            "first": first.value,
+            "second": second.value,
+            "difference": second.value - first.value,
+            "ci_low": contrast.change.low,
+            "ci_high": contrast.change.high,
+            "p": contrast.p,
+            "q": contrast.q,
+            "changed": contrast.changed,
+            "in_first": first.found,
+            "in_second": second.found,
+        }
     )
-    difference, error = after - before, np.hypot(error_before, error_after)
-    p = 2 * norm.sf(np.abs(difference) / error)
-    q = false_discovery_control(p)
-    low, high = norm.interval(0.95, difference, error)
-    return pd.DataFrame({"unit_a": a, "unit_b": b, "first": before, "second": after}).assign(
-        difference=difference, ci_low=low, ci_high=high, p=p, q=q, changed=q <= FALSE_DISCOVERY_RATE
-    )
-
-
-def _estimates(fit: Analysis, a: np.ndarray, b: np.ndarray) -> list[Floats]:
-    evidence, units = fit.network.evidence, pd.Index(fit.names)
-    places = units.get_indexer(b), units.get_indexer(a)
-    return [
-        pair_matrix(values, len(units), fit.settings.directed)[places]
-        for values in (evidence.unshrunk, evidence.error)
-    ]
-
-
-def _require_comparable(first: Analysis, second: Analysis) -> None:
-    for name in _MUST_MATCH:
-        one, other = getattr(first.settings, name), getattr(second.settings, name)
-        if one != other:
-            raise InputError(f"The fits differ in {name} ({one} and {other}). Fit both alike.")
-    checksum = first.binned.source.checksum
-    if checksum and checksum == second.binned.source.checksum:
-        bins, others = first.binned.data.spins.bins, second.binned.data.spins.bins
-        if shared := len(bins.locate(others.starts + others.width // 2)):
-            raise InputError(
-                f"The fits share {shared * bins.seconds:g} s of one recording, so their errors are "
-                "not independent. Fit separate times, with epochs or with start and stop."
-            )

@@ -15,7 +15,7 @@ from spikeising.plots.checks import (
     plot_simulated_n_active,
     plot_simulated_rates,
 )
-from spikeising.plots.conditions import plot_differences
+from spikeising.plots.conditions import plot_agreement, plot_differences, plot_similarity
 from spikeising.plots.correlations import plot_correlations
 from spikeising.plots.couplings import plot_distance, plot_histogram, plot_matrix, plot_network
 from spikeising.plots.style import journal_style
@@ -25,6 +25,7 @@ from spikeising.plots.tuning import plot_tuning
 
 __all__ = [
     "journal_style",
+    "plot_agreement",
     "plot_correlations",
     "plot_coupling_by_distance",
     "plot_coupling_by_type",
@@ -40,6 +41,7 @@ __all__ = [
     "plot_network",
     "plot_pooled_correlograms",
     "plot_raster",
+    "plot_similarity",
     "plot_simulated_lagged",
     "plot_simulated_n_active",
     "plot_simulated_rates",

@@ -1,22 +1,28 @@
-"""Two conditions, pair by pair."""
+"""Conditions against each other: pair by pair, and as whole networks."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from spikeising.plots import basic
-from spikeising.plots.style import ACCENT, BASELINE, INK, axes, literal
+from spikeising.plots.style import ACCENT, BASELINE, FAINT, INK, OKABE_ITO, axes, literal
+
+_CHANGED = OKABE_ITO[1]
 
 
-def plot_differences(comparison: pd.DataFrame, most: int = 15, *, ax: Axes | None = None) -> Axes:
+def plot_differences(
+    comparison: pd.DataFrame, most: int = 15, *, size: str = "Coupling", ax: Axes | None = None
+) -> Axes:
     """Draw the most certain differences between two conditions, with their 95% intervals.
 
     Parameters
     ----------
     comparison : pandas.DataFrame
-        The table that `compare` returns.
+        The table that `compare` returns, or one comparison's and layer's rows of `differences`.
     most : int
         The number of pairs shown, which are those with the smallest `p`.
+    size : str
+        What was compared, for the label of the axis.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default, those of a new figure.
 
@@ -34,7 +40,7 @@ def plot_differences(comparison: pd.DataFrame, most: int = 15, *, ax: Axes | Non
     table, ax = comparison.nsmallest(most, "p").sort_values("difference"), axes(ax)
     rows, changed = np.arange(len(table)), table.changed.to_numpy()
     for chosen, colour, label in (
-        (changed, ACCENT, "Changed"),
+        (changed, _CHANGED, "Changed"),
         (~changed, BASELINE, "May be chance"),
     ):
         ax.hlines(rows[chosen], table.ci_low[chosen], table.ci_high[chosen], color=colour)
@@ -42,6 +48,72 @@ def plot_differences(comparison: pd.DataFrame, most: int = 15, *, ax: Axes | Non
     ax.axvline(0, color=INK, linewidth=0.6)
     names = zip(table.unit_a, table.unit_b, strict=True)
     ax.set_yticks(rows, [f"{literal(a)}, {literal(b)}" for a, b in names])
-    ax.set(xlabel="Coupling J, second − first (95% interval)", ylabel="Pair")
+    ax.set(xlabel=f"{size}, second − first (95% interval)", ylabel="Pair")
     basic.legend(ax)
+    return ax
+
+
+def plot_agreement(comparison: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw each pair's estimate in the second condition against that in the first.
+
+    Parameters
+    ----------
+    comparison : pandas.DataFrame
+        The table that `compare` returns, or one comparison's and layer's rows of `differences`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from spikeising import compare
+    >>> plot_agreement(compare(early, late)).get_xlabel()
+    'First'
+    """
+    ax, table = axes(ax, (4, 4)), comparison.dropna(subset="difference")
+    labelled = "value_first" in table
+    x, y = (table[f"value_{side}" if labelled else side].to_numpy() for side in ("first", "second"))
+    changed, found = table.changed.to_numpy(), (table.in_first | table.in_second).to_numpy()
+    for chosen, colour, label in (
+        (~found, BASELINE, "Found in neither"),
+        (found & ~changed, INK, "No clear change"),
+        (changed, _CHANGED, "Changed"),
+    ):
+        if chosen.any():
+            basic.points(x[chosen], y[chosen], colour, label, ax)
+    basic.identity(ax)
+    ax.set(xlabel="First", ylabel="Second", aspect="equal")
+    if labelled and len(table):
+        ax.set(xlabel=literal(table["first"].iloc[0]), ylabel=literal(table["second"].iloc[0]))
+    return ax
+
+
+def plot_similarity(similarity: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw the correlation of each two conditions' networks, on a bar up to its ceiling.
+
+    Parameters
+    ----------
+    similarity : pandas.DataFrame
+        One layer's rows of the table `similarity` of a comparison.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on. A dot is open if its correlation may be chance.
+    """
+    ax, rows = axes(ax, (5, 1 + 0.3 * len(similarity))), np.arange(len(similarity))
+    ax.barh(rows, similarity.ceiling, 0.55, color=FAINT)
+    fills = np.where(similarity.p <= 0.05, ACCENT, "white")
+    ax.scatter(similarity.correlation, rows, 20, fills, edgecolors=ACCENT, zorder=3, clip_on=False)
+    ax.axvline(0, color=INK, linewidth=0.6)
+    names = zip(similarity["first"], similarity["second"], strict=True)
+    ax.set_yticks(rows, [f"{literal(first, 14)}, {literal(second, 14)}" for first, second in names])
+    least = min(similarity.correlation.fillna(0).min() - 0.05, 0)
+    ax.set(xlabel="Correlation", xlim=(least, 1), ylim=(len(rows) - 0.5, -0.5))
     return ax

@@ -7,6 +7,7 @@ from scipy.special import ndtr
 from scipy.stats import false_discovery_control
 
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
+from spikeising.recording.footprint import Footprint
 from spikeising.recording.refractory import Refractoriness
 from spikeising.recording.spikes import Source, Units
 from spikeising.support.arrays import Bools, Floats, Ints
@@ -108,8 +109,10 @@ class SynapseAnalysis:
         Each unit's intervals that are too short for one cell.
     stimulus_controlled
         Whether the model had the units' mean responses to repeated trials.
+    footprint
+        The time and some of the spikes that were used, by which `compare` knows shared data.
 
-    `all_curves` and `refractoriness` are None in a result of format version 1.
+    `all_curves`, `refractoriness` and `footprint` are None in a result of format version 1.
     """
 
     source: Source
@@ -122,6 +125,7 @@ class SynapseAnalysis:
     all_curves: AllCorrelograms | None
     refractoriness: Refractoriness | None
     stimulus_controlled: bool
+    footprint: Footprint | None
 
     @property
     def tested(self) -> Ints:

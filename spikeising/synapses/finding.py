@@ -7,6 +7,7 @@ import numpy as np
 
 from spikeising.io.reading import naming, read_recording
 from spikeising.recording.electrodes import same_electrode
+from spikeising.recording.footprint import Footprint
 from spikeising.recording.refractory import check_refractoriness
 from spikeising.recording.spikes import Recording, Source, to_ticks
 from spikeising.support.arrays import Bools, Floats, Ints
@@ -91,6 +92,7 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
         all_curves=AllCorrelograms(observed, background),
         refractoriness=check_refractoriness(recording.spikes, recording.spans),
         stimulus_controlled=len(timeline.repeats) > 0,
+        footprint=Footprint.of(spikes, recording.spans.bounds),
     )
 
 

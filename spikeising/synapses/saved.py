@@ -29,6 +29,7 @@ def write_synapses(analysis: SynapseAnalysis) -> Parts:
         all_curves=analysis.all_curves and _write_all_curves(analysis.all_curves),
         refractoriness=analysis.refractoriness and _write_refractoriness(analysis.refractoriness),
         stimulus_controlled=analysis.stimulus_controlled,
+        footprint=analysis.footprint and recording.write_footprint(analysis.footprint),
     )
 
 
@@ -46,6 +47,7 @@ def read_synapses(saved: Reader, cls: type[Search]) -> Search:
         all_curves=_read_all_curves(saved.optional(saved.group, "all_curves")),
         refractoriness=_read_refractoriness(saved.optional(saved.group, "refractoriness")),
         stimulus_controlled=saved.flag("stimulus_controlled"),
+        footprint=saved.optional_group("footprint", recording.read_footprint),
     )
     saved.require(analysis.seconds > 0, "seconds", "is not above zero")
     drawn = np.isin(np.flatnonzero(analysis.tests.edge), analysis.curves.pairs).all()

@@ -54,6 +54,7 @@ _ADDED_IN_2: dict[str, dict[str, Any]] = {
         "all_curves": None,
         "refractoriness": None,
         "stimulus_controlled": False,
+        "footprint": None,
     },
 }
 """The path of each part that version 1 lacks, and what stands in for it.

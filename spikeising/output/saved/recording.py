@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spikeising.output.saved.parts import Parts, Reader, all_rising
+from spikeising.recording.footprint import Footprint
 from spikeising.recording.spikes import Source, Spans, Units
 from spikeising.recording.spins import MAX_BINS, Bins, Spins
 from spikeising.support.arrays import Ints
@@ -89,6 +90,16 @@ def read_spans(saved: Reader) -> Spans:
     saved.require(len(spans.bounds), "bounds", "is empty")
     saved.require(all_rising(spans.bounds.ravel()), "bounds", "is out of order")
     return spans
+
+
+def write_footprint(footprint: Footprint) -> Parts:
+    """The time that was used and a few of its spikes, in nanoseconds."""
+    return Parts(bounds=footprint.bounds, landmarks=footprint.landmarks)
+
+
+def read_footprint(saved: Reader) -> Footprint:
+    """What `write_footprint` wrote."""
+    return Footprint(saved.ints("bounds", None, 2), saved.ints("landmarks", None))
 
 
 def write_spikes(spikes: Sequence[Ints]) -> Parts:

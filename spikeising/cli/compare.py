@@ -1,0 +1,52 @@
+"""`spikeising compare`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from spikeising.cli import options
+from spikeising.cli.printing import print_rows
+
+
+@options.with_reading_options
+@options.with_model_options()
+def compare(
+    recording: options.Recording,
+    reading: dict[str, Any],
+    model: dict[str, Any],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="DIR", show_default="<name>_conditions"),
+    ] = None,
+    analysis: Annotated[
+        str, typer.Option(metavar="fit|synapses", help="What is done with each condition.")
+    ] = "fit",
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Compare the conditions of one recording: which pairs change, and how alike the networks are.
+
+    --epochs gives them, as a table with the columns start, stop and condition.
+    """
+    from spikeising.conditions import compare_conditions, wording
+    from spikeising.conditions.result import COMPARISON_FILES
+    from spikeising.support.executors import open_executor
+    from spikeising.support.inputs import Inputs
+    from spikeising.support.output import default_folder
+    from spikeising.support.progress import show_progress, step
+    from spikeising.support.staging import require_writable
+
+    folder = output or default_folder(recording, "conditions")
+    inputs = Inputs.of(recording, options=reading | model)
+    require_writable(folder, overwrite, inputs, COMPARISON_FILES)
+    epochs = reading.pop("epochs", None)
+    with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
+        comparison = compare_conditions(
+            recording, epochs, analysis, threads=threads, executor=executor, **model, **reading
+        )
+        with step("Writing the reports"):
+            comparison.write(folder, overwrite=overwrite)
+    print_rows([*wording.short_summary(comparison), ("Report", str(folder / "report.html"))])

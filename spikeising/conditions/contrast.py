@@ -1,0 +1,94 @@
+"""One layer of two conditions, pair by pair: what the table and the similarity are made from."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+from scipy.stats import false_discovery_control
+
+from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE, HALF_INTERVAL, pair_indices
+from spikeising.support.arrays import Bools, Floats, Ints
+
+
+class Side(NamedTuple):
+    """One condition: each pair's estimate, its standard error, and whether it is in the layer.
+
+    `noise` is the error without any allowance for drive that the model missed. Such drive would
+    recur in a repeat of the condition, so it does not lower the ceiling of a correlation.
+    """
+
+    value: Floats
+    error: Floats
+    noise: Floats
+    found: Bools
+
+
+class Change(NamedTuple):
+    """For each pair, the 95% interval of its difference, and the signed `z` of its test."""
+
+    low: Floats
+    high: Floats
+    z: Floats
+
+    @classmethod
+    def of(cls, difference: Floats, error: Floats) -> "Change":
+        """From a difference with a normal error."""
+        margin = HALF_INTERVAL * error
+        return cls(difference - margin, difference + margin, difference / error)
+
+    def confirmed_by(self, other: "Change") -> "Change":
+        """The change as far as both tests show it. The interval holds both of theirs."""
+        z = np.sign(self.z) * np.minimum(np.abs(self.z), np.abs(other.z)) * (self.z * other.z > 0)
+        return Change(np.minimum(self.low, other.low), np.maximum(self.high, other.high), z)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two conditions' estimates for every pair of the units `names`, in the order of `ends`."""
+
+    names: list[str]
+    directed: bool
+    first: Side
+    second: Side
+    change: Change
+
+    @property
+    def ends(self) -> tuple[Ints, Ints]:
+        """The places in `names` of each pair's units a and b."""
+        return pair_indices(len(self.names), self.directed)
+
+    @property
+    def p(self) -> Floats:
+        """The two-sided test of each pair's difference. It is 1 for a pair without an estimate."""
+        return 2 * ndtr(-np.abs(np.nan_to_num(self.change.z)))
+
+    @property
+    def q(self) -> Floats:
+        """The false-discovery q of `p`, over all pairs."""
+        return false_discovery_control(self.p)
+
+    @property
+    def suggestive(self) -> Bools:
+        """Whether a pair would count as changed if it were the only one tested."""
+        return (self.p <= FALSE_DISCOVERY_RATE) & (self.first.found | self.second.found)
+
+    @property
+    def changed(self) -> Bools:
+        """Whether a pair differs, and is in the layer in at least one condition.
+
+        A layer's own test rules out what only looks like it, such as synchrony that spills into
+        the next bin. A change in that is no change of the layer.
+        """
+        return (self.q <= FALSE_DISCOVERY_RATE) & (self.first.found | self.second.found)
+
+
+def rows_of(names: list[str], among: list[str], directed: bool) -> Ints:
+    """For each pair of `names`, its place in the pairs of the units `among`."""
+    place = {name: number for number, name in enumerate(among)}
+    units, (a, b) = np.array([place[name] for name in names]), pair_indices(len(among), directed)
+    rows = np.zeros((len(among), len(among)), dtype=np.int64)
+    rows[b, a] = np.arange(len(a))
+    rows[a, b] = np.arange(len(a))
+    a, b = pair_indices(len(names), directed)
+    return rows[units[a], units[b]]

@@ -1,0 +1,72 @@
+"""All that a comparison of conditions finds, as plain data."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from spikeising.output.pairs import EDGE
+
+_LONGEST_FOLDER = 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConditionFindings:
+    """The data of `Comparison`, which describes them.
+
+    `paths` are the files that were read beside those that the results know of.
+    """
+
+    names: tuple[str, ...]
+    results: Mapping[str, Any]
+    failures: Mapping[str, str]
+    differences: pd.DataFrame
+    similarity: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    paths: tuple[Path, ...] = ()
+
+    @property
+    def any_result(self) -> Any:
+        """One of the results, for what they all share: the source, the units and the settings."""
+        return next(iter(self.results.values()))
+
+    @property
+    def of_synapses(self) -> bool:
+        """Whether the analysis was a search for synapses, and not a fit."""
+        return bool(self.any_result.KIND == "synapses")
+
+    @property
+    def layers(self) -> list[str]:
+        """The layers that were compared."""
+        return list(dict.fromkeys(self.similarity["layer"]))
+
+    @cached_property
+    def conditions(self) -> pd.DataFrame:
+        """`conditions.csv`: each condition's time, units and links, or why it has no result."""
+        rows = []
+        for name in self.names:
+            row: dict[str, Any] = {"condition": name, "folder": ""}
+            if result := self.results.get(name):
+                n_spikes, rates = (result.pair_table.nodes[c] for c in ("n_spikes", "rate_hz"))
+                seconds = round(n_spikes.sum() / rates.sum(), 6)
+                row |= {"folder": folder_of(name, self.names), "seconds": seconds}
+                row |= {"n_units": len(rates), "median_rate_hz": rates.median()}
+                row |= {count_column(layer): result.pairs[layer].sum() for layer in self.layers}
+            rows.append(row)
+        table = pd.DataFrame(rows).assign(error=[self.failures.get(n, "") for n in self.names])
+        return table.astype({name: "Int64" for name in table if name.startswith("n_")})
+
+
+def count_column(layer: str) -> str:
+    """The column of `conditions` with the number of pairs in a layer."""
+    return "n_edges" if layer == EDGE else f"n_{layer}"
+
+
+def folder_of(condition: str, conditions: tuple[str, ...]) -> str:
+    """Where a condition's result is kept. Its number keeps it apart on any file system."""
+    plain = re.sub(r"\W+", "-", condition)[:_LONGEST_FOLDER]
+    return f"conditions/{conditions.index(condition) + 1}_{plain}"

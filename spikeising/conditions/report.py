@@ -1,0 +1,29 @@
+"""The report of a comparison of conditions."""
+
+from collections.abc import Mapping
+
+from spikeising.conditions import wording
+from spikeising.conditions.findings import ConditionFindings, count_column
+from spikeising.output.wording import duration
+from spikeising.plots.charts import Picture
+from spikeising.report import page
+
+
+def report(findings: ConditionFindings, pictures: Mapping[str, Picture]) -> str:
+    """`report.html`, around the `pictures` of `catalogue.charts`."""
+    changed = findings.differences[findings.differences["changed"]].sort_values("p", kind="stable")
+    words = {layer: wording.layer_words(findings, layer) for layer in findings.layers}
+    linked = [layer for layer in words if wording.has_links(findings, layer)]
+    similarity = findings.similarity[findings.similarity["layer"].isin(linked or words)]
+    return page.render(
+        "conditions.html",
+        findings=findings,
+        source=findings.any_result.source,
+        wording=wording,
+        words=words,
+        duration=duration,
+        count_column=count_column,
+        pictures=pictures,
+        similarity=similarity.assign(layer=[words[layer].title for layer in similarity["layer"]]),
+        changed={layer: changed[changed["layer"] == layer] for layer in words},
+    )

@@ -1,0 +1,94 @@
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import spikeising as si
+from spikeising.cli import app
+from spikeising.conditions.catalogue import charts
+from spikeising.conditions.report import report
+from spikeising.plots import charts as drawing
+from spikeising.report.folder import ResultFolder
+
+
+def test_a_condition_that_cannot_be_fitted_is_reported(comparison):
+    assert list(comparison.results) == ["=<b>rest", "../$x$"]
+    assert "too short" in comparison.conditions.error[1]
+    changed = comparison.differences.query("changed")
+    assert changed[["layer", "unit_a", "unit_b"]].sum(axis=1).tolist() == ["functionalab", "edgeab"]
+    assert " ".join(comparison.similarity).startswith("first second layer correlation ceiling p ")
+    assert " ".join(comparison.differences).startswith(
+        "first second layer unit_a unit_b difference ci_low ci_high p q changed "
+    )
+
+
+@pytest.mark.parametrize(
+    ("epochs", "options", "message"),
+    [
+        (None, {}, "Give `epochs`"),
+        ([(0, 100), (100, 200)], {}, "name no conditions"),
+        ([(0, 100, "Wake"), (100, 200, "wake")], {}, "only one condition, 'Wake'"),
+        ([(0, 100, "a"), (90, 200, "b")], {}, "'a' and 'b' overlap from 90 to 100 s"),
+        ([(n, n + 1, f"t{n}") for n in range(13)], {}, "limit is 12"),
+        ([(0, 1, "a"), (1, 3, "b")], {}, "Fewer than two.*'a': .*short.*'b': .*short"),
+        ([(0, 9, "a"), (9, 20, "b")], {"units": "z"}, "^The input: .* names 'z'"),
+        ([(0, 9, "a"), (9, 20, "b")], {"condition": "condition=a"}, "leaves one condition"),
+        ([(0, 9, "a"), (9, 20, "b")], {"analysis": "synapses", "bin_size": 1}, "Only a fit"),
+    ],
+)
+def test_bad_input_is_named(trains, epochs, options, message):
+    with pytest.raises(si.InputError, match=message):
+        si.compare_conditions(trains, epochs, **options)
+
+
+def test_the_report_draws_every_figure_and_keeps_names_as_text(comparison):
+    figures = [chart for chart in charts(comparison, "rate_hz") if "edge" not in chart.name]
+    page = report(comparison, {chart.name: drawing.draw(chart) for chart in figures})
+    assert page.count("<figure") == 3 and "1 pair changed" in page
+    assert "<b>rest" not in page and "blink" in page
+    assert all(len(chart.numbers()) for chart in figures)
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """The commands, with every condition's own figures and the drawing of all others left out."""
+
+    def write(result, folder, *_, **__):
+        result.save(folder / "result.h5")
+
+    monkeypatch.setattr(ResultFolder, "write", write)
+    monkeypatch.setattr(ResultFolder, "write_numbers", lambda *_, **__: None)
+    monkeypatch.setattr(drawing, "draw", lambda chart: drawing.Picture(chart, None, b""))
+
+    def run(*words):
+        CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+
+    return run
+
+
+def test_the_folder_is_written_opened_exported_and_protected(run, sample, tmp_path):
+    epochs, folder = tmp_path / "similarity.csv", tmp_path / "out"
+    epochs.write_text("start,stop,state\n0,60,=a\n60,120,../b\n120,130,\n")
+    command = ["compare", sample, "--epochs", epochs, "--condition", "state", "--units", "u[0-3]"]
+    command += ["--analysis", "synapses", "--threads", 1]
+    run(*command, "-o", folder)
+    opened = si.load_result(folder)
+    assert opened.notes == ("Left out 1 epoch without a condition.",)
+    assert opened.conditions.folder.tolist() == ["conditions/1_-a", "conditions/2_-b"]
+    written = pd.read_csv(folder / "differences.csv")
+    assert written["first"][0] == "'=a" and written.p.tolist() == pytest.approx(
+        opened.differences.p
+    )
+
+    with pytest.raises(si.InputError, match="not empty"):
+        run(*command, "-o", folder)
+    with pytest.raises(si.InputError, match="is an input"):
+        run(*command, "-o", tmp_path, "--overwrite")
+    run("export", folder, "--format", "png")
+    run("export", folder, "--format", "png", "-o", tmp_path / "copy")
+    assert (folder / "figures" / "similarity.csv").exists()
+    pd.testing.assert_frame_equal(si.load_result(tmp_path / "copy").similarity, opened.similarity)
+
+    epochs.write_text("start,stop,state\n0,60,c\n60,120,d\n")
+    run(*command, "-o", folder, "--overwrite")
+    assert sorted(path.name for path in (folder / "conditions").iterdir()) == ["1_c", "2_d"]
+    assert not (folder / "figures" / "similarity.csv").exists()
