@@ -108,7 +108,7 @@ def estimate_inputs(
         COUPLING_RIDGE / 2 * ((fitted[layout.inputs] - removed) ** 2 - fitted[layout.inputs] ** 2)
     )
     z = np.sign(value) * np.sqrt(np.maximum(2 * lost, 0) / collinearity)
-    unshrunk = Estimates(value, variance[layout.inputs], z).less(0 * value, doubts)
+    unshrunk = Estimates(value, variance[layout.inputs], z).less(0.0, doubts)
 
     sparse = _fit_penalised(batch, settings, fitted, common) if penalised else full
     rates = np.exp(fitted[layout.log_rate])

@@ -204,5 +204,6 @@ def _from_score(score: Floats, information: Floats) -> Estimates:
     return Estimates(
         np.log1p(excess) / LOG_ODDS_PER_COUPLING,
         1 / information / LOG_ODDS_PER_COUPLING**2,
-        np.sign(excess) * np.sqrt(np.maximum(deviance, 0)),
+        # Units that stay active have no such skew, so a deficit gets the more cautious plain z.
+        np.where(excess > 0, np.sqrt(np.maximum(deviance, 0)), excess * np.sqrt(information)),
     )

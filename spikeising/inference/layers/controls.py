@@ -27,7 +27,7 @@ def beyond(estimates: Estimates, control: Estimates, apart: Bools | None = None)
     A control that is pure noise would only blur a test. How common signal is, is learnt from all
     pairs, and separately from those that are set `apart`; a pair's own large value always counts.
     """
-    squares = control.value**2 / control.variance
+    squares = control.z**2
     fits = softmax(-(squares[:, None] / (1 + _SIGNALS) + np.log1p(_SIGNALS)) / 2, axis=1)
     apart = np.zeros(len(squares), dtype=bool) if apart is None else apart
     for among in (apart, ~apart):
@@ -39,8 +39,8 @@ def beyond(estimates: Estimates, control: Estimates, apart: Bools | None = None)
     fits /= fits.sum(axis=1, keepdims=True)
     shares = _SIGNALS / (1 + _SIGNALS)
     share, doubt = fits @ shares, np.maximum(fits @ shares**2 - (fits @ shares) ** 2, 0)
-    variance = share * control.variance + doubt * control.value**2
-    return estimates.less(share * control.value, variance)
+    size = control.z * np.sqrt(control.variance)
+    return estimates.less(share * size, share * control.variance + doubt * size**2)
 
 
 def drive_allowance(lags: LagEffects) -> Floats:

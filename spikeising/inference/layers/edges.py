@@ -89,8 +89,11 @@ def _cleaned(inputs: InputEstimates, known: EdgeControls, directed: bool, leak: 
         return matrix - common if n_units >= LEAST_POPULATION else matrix
 
     if known.predictable is not None:
-        predictable = known.predictable._replace(value=within_rows(known.predictable.value))
-        pairs = controls.beyond(pairs, predictable.of_pairs(directed), pairs.strong)
+        value, variance = within_rows(known.predictable.value), known.predictable.variance
+        predictable = Estimates(value, variance, value / np.sqrt(variance))
+        corrected = controls.beyond(pairs, predictable.of_pairs(directed), pairs.strong)
+        # This is one Newton step, which falls short of a large correction by about a half.
+        pairs = corrected.less(0.0, (corrected.value - pairs.value) ** 2 / 4)
     if not leak:
         return pairs
 
@@ -100,7 +103,7 @@ def _cleaned(inputs: InputEstimates, known: EdgeControls, directed: bool, leak: 
     slope = float(shape @ (at_lag_0.value / at_lag_0.variance)) / information
     shape = pair_values(pattern, directed)
     missed = leak_like_drive(
-        pairs.value, pairs.variance, shape, slope, information**-0.5, known.concurrent
+        pairs.value, pairs.variance, shape, slope, information**-0.5, n_units, known.concurrent
     )
     taken = pair_values(known.under_drive, directed) ** 2
     unpatterned = (_UNPATTERNED_SHARE / n_units) ** 2 * (taken + taken.mean()) / 2
@@ -119,6 +122,6 @@ def _controlled(matrices: Estimates, pairs: Estimates, lags: LagEffects) -> Test
     else:
         # An effect in one direction is halved in the mean, while its spill into lag 0 is not.
         peak = controls.one_direction(matrices, pairs, np.sign(pairs.value), stronger=True)
-    above_lag_0 = controls.beyond(peak, same_bin, pairs.strong).widened(widening)
+    above_lag_0 = controls.beyond(peak, same_bin).widened(widening)
     above_lag_2 = controls.beyond(pairs, lags.at(2).of_pairs(directed)).widened(widening)
     return with_tests(pairs.widened(widening), above_lag_0.z, above_lag_2.z)

@@ -33,7 +33,7 @@ class Estimates(NamedTuple):
         """Return the estimates times a positive `factor`."""
         return type(self)(self.value * factor, self.variance * factor**2, self.z)
 
-    def less(self, part: Floats, variance: Floats | float = 0.0) -> Self:
+    def less(self, part: Floats | float, variance: Floats | float = 0.0) -> Self:
         """Return the estimates with a `part` taken off, which has a `variance` of its own."""
         total = self.variance + variance
         z = (self.z * np.sqrt(self.variance) - part) / np.sqrt(total)

@@ -38,25 +38,36 @@ def common_leak(values: Floats, variances: Floats, at_lag_0: float, error: float
 
     There is none unless the same shows clearly `at_lag_0`, whose standard error is `error`.
     """
-    if abs(at_lag_0) <= _CHANCE_ERRORS * error:
+    if not (clear := _beyond_chance(at_lag_0, error)):
         return Leak(0.0, np.zeros(len(values)), np.zeros(len(values)))
-    clear = at_lag_0 - (_CHANCE_ERRORS * error) ** 2 / at_lag_0
     sizes = np.linspace(_LEAST_SHARE, _MOST_SHARE, _STEPS) * clear
     return _posterior(values, variances, np.ones(len(values)), sizes)
 
 
 def leak_like_drive(
-    values: Floats, variances: Floats, drive: Floats, at_lag_0: float, error: float, signed: bool
+    values: Floats,
+    variances: Floats,
+    drive: Floats,
+    at_lag_0: float,
+    error: float,
+    n_units: int,
+    signed: bool,
 ) -> Leak:
     """Return the leak that is in proportion to the `drive` that the terms did take from each pair.
 
-    `at_lag_0` is that proportion at lag 0. Without drive there is nothing to be in proportion to,
-    so here the doubt counts toward a leak. It is positive unless `signed`, and never more than what
-    was taken.
+    `at_lag_0` is that proportion at lag 0. A few pairs measure it poorly, and each of n inputs
+    carries about 1 / n of what is known of the drive, so that much is allowed in any case. The leak
+    is positive unless `signed`, and never more than what was taken.
     """
-    most = min(abs(at_lag_0) + _CHANCE_ERRORS * error, 1 / _MOST_SHARE)
-    sizes = np.linspace(_LEAST_SHARE if signed else 0, _MOST_SHARE, _STEPS) * most
-    return _posterior(values, variances, drive, sizes)
+    most = abs(_beyond_chance(at_lag_0, error)) + min(_CHANCE_ERRORS * error, 1 / n_units)
+    sizes = np.linspace(_LEAST_SHARE if signed else 0, _MOST_SHARE, _STEPS)
+    return _posterior(values, variances, drive, sizes * min(most, 1 / _MOST_SHARE))
+
+
+def _beyond_chance(value: float, error: float) -> float:
+    """Zero within chance of zero, and ever closer to the value itself beyond that."""
+    chance = _CHANCE_ERRORS * error
+    return value - chance**2 / value if abs(value) > chance else 0.0
 
 
 def _posterior(values: Floats, variances: Floats, pattern: Floats, sizes: Floats) -> Leak:
