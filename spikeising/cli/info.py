@@ -65,7 +65,7 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
         sizes = listing((f"{name} ({count})" for name, count in groups.items()), most=96)
         rows.append(("Groups", f"{len(groups):,} {kind}: {sizes}"))
     if known := ["positions"] * facts["has_positions"] + facts["unit_columns"]:
-        rows.append(("Of each unit", listing(known, 20)))
+        rows.append(("Columns", listing(known, 20)))
     if facts["labels"]:
         rows.append(("Labels", listing(f"{k}: {v}" for k, v in facts["labels"].items())))
     for name, table in facts["interval_tables"].items():

@@ -94,3 +94,15 @@ def test_nwb_series_are_found_by_name_with_their_units_and_clocks(tmp_path):
         for name, cause in [("SpatialSeries", "several"), ("speed", "neither a file.*hd")]:
             with pytest.raises(si.InputError, match=cause):
                 read_covariates(name, recording)
+
+
+def test_a_row_without_a_time_and_a_label_in_another_case_do_no_harm():
+    table = pd.DataFrame(
+        {"time": [0, np.nan, 1, 2, 3], "state": ["run", "rest", "Run", "rest", "run"]}
+    )
+    (state,) = read_covariates(table, None).signals
+    assert [state.levels[int(code)] for code in state.at(np.arange(3.0))[:, 0]] == [
+        "run",
+        "run",
+        "rest",
+    ]

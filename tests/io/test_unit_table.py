@@ -25,7 +25,7 @@ def test_columns_reach_the_units_by_name_with_numbers_as_numbers(tmp_path):
     path = tmp_path / "cells.csv"
     path.write_text(
         "Cluster ID;type;width;code;X (um);Y (um);shank;n_spikes\n"
-        "3;pyr;0,5;007;30;40;1;9\n01;int;;010;0;0;1;9\n9;pyr;1;011;5;5;2;9\n"
+        "3;pyr;0,5;007;30;40;1;9\n01;int;;010;0;0;1;9\n9;Pyr;1;011;5;5;2;9\n"
     )
     units, recording = read(spikes("1", "2", "3"), unit_table=path)
     assert units["type"].tolist() == ["int", "", "pyr"]
@@ -36,6 +36,7 @@ def test_columns_reach_the_units_by_name_with_numbers_as_numbers(tmp_path):
     assert same_electrode(recording.units)[0].tolist() == [False, False, True]
     assert "No unit matches 1 row of cells.csv: 9." in recording.source.notes
     assert "There is no row in cells.csv for 1 unit: 2." in recording.source.notes
+    assert "Read in cells.csv: Pyr as pyr." in recording.source.notes
     assert path in recording.source.paths
 
 
@@ -112,3 +113,9 @@ def test_labels_added_in_phy_are_columns(tmp_path):
     (tmp_path / "cluster_remarks.tsv").write_text("sorted on Monday\n")
     units, _ = read(tmp_path)
     assert units[["layer", "Amplitude"]].to_numpy().tolist() == [["", 12.5], ["L5", 40]]
+
+
+def test_symbols_in_utf_8_are_not_taken_for_letters_of_windows(tmp_path):
+    (path := tmp_path / "cells.csv").write_text("unit,x,size\na,−20,5 µm\nb,0,\n", encoding="utf-8")
+    units, _ = read(spikes("a", "b"), unit_table=path)
+    assert units.loc["a", ["x", "size"]].tolist() == [-20, "5 µm"]

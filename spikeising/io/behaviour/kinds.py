@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from spikeising.io.text import headings
-from spikeising.io.text.labels import as_text, natural_order
-from spikeising.io.text.numerals import is_number, is_number_or_gap
+from spikeising.io.text.labels import as_text, commonest_spellings, natural_order
+from spikeising.io.text.numerals import is_number_or_gap
 from spikeising.recording.signals import FULL_TURN, Signal
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
@@ -84,13 +84,16 @@ def add_numbers(found: Signals, name: str, times: Floats, values: Floats, kind: 
 
 
 def _add_texts(found: Signals, name: str, times: Floats, column: pd.Series) -> None:
-    levels = sorted(set(column) - {"", "nan", "NaN", "NA", "N/A", "#N/A"}, key=natural_order)
+    column = column.mask(column.str.lower().isin(("nan", "na", "n/a", "#n/a")), "")
+    respelt = commonest_spellings(column)
+    column = column.map(lambda label: respelt.get(label, label))
+    levels = sorted(set(column) - {""}, key=natural_order)
     if len(levels) > _MOST_LEVELS:
         odd = column[~column.map(is_number_or_gap)]
-        if len(odd) and sum(map(is_number, levels)) > len(levels) / 2:
+        if len(odd) and sum(not re.search("[a-z]", level) for level in levels) > len(levels) / 2:
             raise InputError(
-                f"line {odd.index[0]} has '{odd.iloc[0]}' among the numbers of the column "
-                f"'{name}'. Correct it, or leave the cell empty."
+                f"line {odd.index[0]} has '{odd.iloc[0]}' in the column '{name}', which is not a "
+                "plain number. Correct it, or leave the cell empty."
             )
         raise InputError(
             f"its column '{name}' has {len(levels):,} different texts, and a covariate may have "

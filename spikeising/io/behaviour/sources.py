@@ -73,11 +73,15 @@ def _of_name(source: str | os.PathLike[str], recording: Any) -> Signals:
 
 
 def _of_table(source: Any) -> Signals:
-    table = read_table(source, ["time"], seconds=["time"], aliases={"time": _TIME_HEADINGS})
+    table = read_table(
+        source, ["time"], seconds=["time"], aliases={"time": _TIME_HEADINGS}, with_gaps=True
+    )
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The table"
     try:
         if len(table.columns) < 2:
             raise InputError("it has only times. Add a column for each signal.")
+        if table["time"].isna().all():
+            raise InputError("its column time is empty. Give each row its time in seconds.")
         return of_columns(table.pop("time").to_numpy(), dict(table.items()))
     except InputError as error:
         raise error.about(name, name) from None

@@ -20,7 +20,10 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 def read_text(path: Path) -> str:
     """The text of a file."""
     limits.require_at_most(path.stat().st_size, limits.TEXT_BYTES, "bytes of text")
-    text = charset_normalizer.from_path(path, threshold=1.0, cp_isolation=_ENCODINGS).best()
+    matches = charset_normalizer.from_path(path, threshold=1.0, cp_isolation=_ENCODINGS)
+    # The library finds a µ or a − untidy, and would rather take its bytes for two or three letters.
+    is_utf_8 = any(match.encoding == "utf_8" for match in matches)
+    text = next((m for m in matches if not (is_utf_8 and m.encoding == "cp1252")), None)
     if text is None:
         raise InputError(f"{path.name} is not text. Save the table as CSV, in UTF-8.")
     return unicodedata.normalize("NFC", str(text))

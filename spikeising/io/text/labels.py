@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -50,3 +51,19 @@ def as_labels(values: Iterable[Any]) -> list[str]:
     if grouped and plain and all(text.isdecimal() and len(text) < 4 for text in plain):
         written = [re.sub(r"\D", "", text) for text in written]
     return list(map(as_label, written))
+
+
+def commonest_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """For each label that was also typed in another case or with a full stop, its usual spelling.
+
+    Examples
+    --------
+    >>> commonest_spellings(["pyr", "Pyr.", "pyr", "int"])
+    {'Pyr.': 'pyr'}
+    """
+    usual: dict[str, str] = {}
+    spellings = {
+        label: usual.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+        for label, _ in Counter(filter(None, labels)).most_common()
+    }
+    return {label: spelling for label, spelling in spellings.items() if label != spelling}

@@ -27,6 +27,7 @@ def read_table(
     numbers: Collection[str] | bool = (),
     seconds: Collection[str] = (),
     aliases: Mapping[str, Sequence[str]] | None = None,
+    with_gaps: bool = False,
 ) -> pd.DataFrame:
     """Read a table as people save it, with titles, blank rows, any delimiter or decimal commas.
 
@@ -47,6 +48,8 @@ def read_table(
         Columns of times. They are converted from the unit in the heading, as in `Time (ms)`.
     aliases : mapping of str to sequence of str, optional
         Other headings that a column may have, as in ``{"unit": ["cluster_id", "name"]}``.
+    with_gaps : bool, default False
+        Let rows leave the `required` columns empty.
 
     Returns
     -------
@@ -88,7 +91,7 @@ def read_table(
             else:
                 columns[name] = [as_text(cell) for cell in column]
         table = pd.DataFrame(columns, index=cells.index)
-        for name in required:
+        for name in () if with_gaps else required:
             for line in table.index[table[name].isna() | (table[name] == "")][:1]:
                 raise InputError(f"line {line} has no {name}. Fill it in or remove the line.")
         return table

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from spikeising.io.contents import Contents, Train
-from spikeising.io.text.labels import as_text
+from spikeising.io.text.labels import as_text, commonest_spellings
 from spikeising.io.text.table import read_table
 from spikeising.io.units import positions
 from spikeising.support.arrays import Floats
@@ -45,7 +45,11 @@ def with_unit_table(contents: Contents, source: Any, every_name: Collection[str]
     _refuse_other_numbering(set(table["unit"]), set(every_name), title)
 
     axes = [axis for axis in _AXES if axis in table and table[axis].notna().any()]
-    cells = table.drop(columns=["unit", *_AXES], errors="ignore").map(as_text).to_dict("index")
+    texts = table.drop(columns=["unit", *_AXES], errors="ignore").map(as_text)
+    # "Pyr" among many "pyr" would be a cell type of its own.
+    respelt = {name: found for name in texts if (found := commonest_spellings(texts[name]))}
+    cells = texts.replace(respelt).to_dict("index")
+    merged = [f"{odd} as {usual}" for found in respelt.values() for odd, usual in found.items()]
     trains = [_described(t, cells.get(lines.get(t.name), {})) for t in contents.trains]
     replaced = {
         key
@@ -70,6 +74,7 @@ def with_unit_table(contents: Contents, source: Any, every_name: Collection[str]
         f"Taken from {title}, in place of what the recording says: {listing(sorted(replaced))}."
         if replaced
         else "",
+        f"Read in {title}: {listing(merged)}." if merged else "",
     )
 
 
