@@ -56,6 +56,7 @@ nav:
       - result-file.md
   - Background:
       - method.md
+      - derivations.md
       - benchmarks.md
       - paper.md
   - API reference:

@@ -4,6 +4,8 @@ from importlib.metadata import version
 
 from spikeising.estimators.losses import DYNAMIC
 from spikeising.inference.analysis import Analysis
+from spikeising.inference.drive.bursts import LEAST_POPULATION, Bursts
+from spikeising.inference.drive.rhythm import Rhythms
 from spikeising.inference.drive.slow import N_COMPONENTS, TIME_CONSTANTS
 from spikeising.inference.drive.stimulus import MIN_REPEATS
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
@@ -18,6 +20,10 @@ _LOSSES = {
 _HIDDEN = (
     "Because spike trains do not show when a unit is updated, the loss was extended to hidden "
     "updates, which occur with a fitted probability per unit and bin"
+)
+_LIKELIHOOD_RATIO = (
+    "Each coupling was tested by the signed root of an approximate likelihood ratio, in a fit with "
+    "a weak ridge in place of the L1 penalty"
 )
 _TRANSITIONS = {
     "all": f"{_HIDDEN}, and all transitions between consecutive bins were used.",
@@ -39,24 +45,32 @@ _REFERENCES = {
 
 
 def methods(analysis: Analysis) -> list[str]:
-    """Three paragraphs, and then the works that they cite."""
+    """Paragraphs on the model, the layers and the checks; then the works that they cite."""
     paragraphs = [
-        f"{_data(analysis)} {_model(analysis)} {_drive(analysis)}",
-        f"{_edges(analysis)} {_duplicates(analysis)} {_refit(analysis)}",
-        _validation(analysis),
+        (_data(analysis), _model(analysis), _drive(analysis)),
+        (_functional(analysis), _synchrony(analysis)),
+        (_edges(analysis), _duplicates(analysis), _refit(analysis)),
+        (_validation(analysis),),
     ]
-    text = " ".join(paragraphs)
-    return paragraphs + [work for author, work in _REFERENCES.items() if f"{author} " in text]
+    written = [text for parts in paragraphs if (text := " ".join(filter(None, parts)))]
+    text = " ".join(written)
+    return written + [work for author, work in _REFERENCES.items() if f"{author} " in text]
 
 
 def _data(analysis: Analysis) -> str:
     bins, n_read = analysis.binned.data.spins.bins, len(analysis.binned.units.names)
+    binned, left_out = analysis.binned, ""
+    if binned.seconds_off_grid:
+        left_out += f" We left out {binned.seconds_off_grid:,.0f} s with too coarse spike times."
+    if binned.n_artefacts:
+        left_out += f" We removed {counted(binned.n_artefacts, 'artefact')} on many channels."
+    release = "0.1" if analysis.network.functional is None else version("spikeising")
     return (
-        f"Functional couplings were inferred with spikeising {version('spikeising')}, which builds "
+        f"Couplings were inferred with spikeising {release}, which builds "
         f"on Neo (Garcia et al., 2014). Spike trains were divided into {len(bins):,} bins of "
         f"{bins.seconds * 1e3:g} ms, and a unit's spin was +1 in a bin if it fired and −1 "
         f"otherwise. We fitted {analysis.model.n_units:,} of {n_read:,} units; a unit had to "
-        f"become active at least {MIN_ONSETS} times."
+        f"become active at least {MIN_ONSETS} times.{left_out}"
     )
 
 
@@ -82,9 +96,14 @@ def _drive(analysis: Analysis) -> str:
         f"its own past activity and the first {min(N_COMPONENTS, analysis.model.n_units)} "
         "principal components of the population's (square roots of exponential averages with time "
         f"constants of {constants} ms)",
-        "the number of other active units in the starting and the predicted bin",
-        *map(with_basis, analysis.binned.data.covariates),
     ]
+    terms = {term.name: term for term in analysis.terms or ()}
+    if Bursts.name in terms or analysis.network.functional is None:
+        covariates.append("the number of other active units in the starting and the predicted bin")
+    if Rhythms.name in terms:
+        rhythm = terms[Rhythms.name].description
+        covariates.append(f"the phase of {rhythm}, read from the other units' spikes")
+    covariates += map(with_basis, analysis.binned.data.covariates)
     stimulus = "No stimulus was controlled for by repeats."
     if analysis.stimulus_controlled:
         conditions = analysis.binned.spans.conditions
@@ -97,6 +116,36 @@ def _drive(analysis: Analysis) -> str:
     return (
         "To control for shared drive, each unit's field also followed these ridge-penalised "
         f"covariates: {'; '.join(covariates)}. {stimulus}"
+    )
+
+
+def _functional(analysis: Analysis) -> str:
+    if (layer := analysis.network.functional) is None:
+        return ""
+    text = (
+        "Functional pairs were those whose coupling with constant fields differed from zero at a "
+        f"false discovery rate of {FALSE_DISCOVERY_RATE} (Benjamini and Hochberg, 1995; "
+        f"{counted(int(layer.found.sum()), 'pair')}). {_LIKELIHOOD_RATIO}, and calibrated to its "
+        "variance and skew over all relative time shifts of the two units."
+    )
+    if not analysis.terms:
+        return text
+    return (
+        f"{text} A source of drive was said to explain a pair if, added alone, it removed at least "
+        "half of the coupling; measured sources took precedence."
+    )
+
+
+def _synchrony(analysis: Analysis) -> str:
+    if (layer := analysis.network.synchronous) is None:
+        return ""
+    population = ", the activity of the other units" * (analysis.model.n_units >= LEAST_POPULATION)
+    return (
+        "Synchronous pairs were those whose coupling within a bin, by a score test given the "
+        f"preceding bins{population} and the covariates, differed from zero and exceeded that at "
+        f"lags of one and two bins, at the same false discovery rate "
+        f"({counted(int(layer.found.sum()), 'pair')}). Variances were raised in proportion to the "
+        "pair's residual coupling at lags of two to five bins."
     )
 
 
@@ -122,16 +171,22 @@ def _edges(analysis: Analysis) -> str:
 
 
 def _test(analysis: Analysis) -> str:
-    sentences = [
-        "Each coupling was tested by the signed root of an approximate likelihood ratio, in a fit "
-        "with a weak ridge in place of the L1 penalty, corrected for collinearity and for serial "
-        "correlation."
-    ]
-    if analysis.settings.drive == "auto":
-        sentences.append(
+    if analysis.network.functional is not None:
+        sentences = ["For edges, the coupling across one bin was tested in the same way."]
+        drive = (
+            "Its test included the covariates, and the pair's other lags served as its control: "
+            "parts of the estimate that these showed to be drive were removed, its variance was "
+            "raised in proportion to the residual coupling at lags of two to five bins, and it had "
+            "to exceed the coupling at lags of zero and two bins."
+        )
+    else:
+        sentences = [f"{_LIKELIHOOD_RATIO}, corrected for collinearity and for serial correlation."]
+        drive = (
             "The part common to all of a unit's inputs was put down to drive, and standard errors "
             "included an estimated allowance for drive that the covariates missed."
         )
+    if analysis.settings.drive == "auto":
+        sentences.append(drive)
     if not analysis.settings.directed:
         sentences.append(
             "The two directions were combined, and pairs whose directions were significant with "
@@ -146,7 +201,7 @@ def _duplicates(analysis: Analysis) -> str:
     found = analysis.binned.data.duplicates.sum() // 2
     return (
         "Pairs with excess coincidences within 1 ms, relative to lags of 2 to 10 ms, were taken "
-        f"for one cell counted twice and could not be edges ({counted(found, 'pair')})."
+        f"for one cell counted twice and were set aside ({counted(found, 'pair')})."
     )
 
 
@@ -162,14 +217,20 @@ def _validation(analysis: Analysis) -> str:
     whole = "each condition's trials" if analysis.binned.spans.conditions else "the recording"
     text = (
         f"For validation, the whole procedure was repeated on each half of {whole}, and each "
-        "network predicted the other half. Its log-likelihood relative to the same model without "
-        f"couplings was {held_out.gain:+.3g} bits per spike, counting one spike per active bin "
-        f"(standard error {held_out.gain_error:.2g} over {len(held_out.block_gains)} blocks)."
+        "network predicted the other half. The edges' log-likelihood relative to the same model "
+        f"without couplings was {held_out.gain:+.3g} bits per spike, counting one spike per active "
+        f"bin (standard error {held_out.gain_error:.2g} over {len(held_out.block_gains)} blocks)."
     )
+    if analysis.network.functional and (functional := held_out.functional):
+        text += (
+            " That of the functional pairs relative to independent units was "
+            f"{functional.gain:+.3g} (standard error {functional.gain_error:.2g})."
+        )
     if copies is None:
         return text
     moved = "trials" if analysis.binned.spans.conditions else "blocks of time"
     return (
-        f"{text} With each unit's {moved} shuffled independently, the mean number of edges was "
-        f"{copies.mean():.3g} ({counted(len(copies), 'surrogate')}; seed {analysis.settings.seed})."
+        f"{text} With each unit's {moved} shuffled independently, which leaves only chance, the "
+        f"mean number of edges was {copies.mean():.3g} "
+        f"({counted(len(copies), 'surrogate')}; seed {analysis.settings.seed})."
     )

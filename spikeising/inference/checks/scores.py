@@ -22,6 +22,7 @@ class Comparison:
 
     @property
     def error_uncoupled(self) -> float:
+        """The same for the model without couplings."""
         return self._distance(self.uncoupled)
 
     def _distance(self, model: Floats) -> float:

@@ -18,8 +18,11 @@ _STRETCH = 500
 
 @dataclass(frozen=True)
 class Simulated:
-    """Each unit's share of active bins, the correlations across one bin, and the distribution of
-    the number of active units."""
+    """What a simulation is compared on.
+
+    These are each unit's share of active bins, the correlations across one bin, and the
+    distribution of the number of active units.
+    """
 
     rates: Comparison
     lagged: Comparison

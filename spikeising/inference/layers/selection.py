@@ -23,9 +23,11 @@ class Selection:
 
     @property
     def edges(self) -> Bools:
+        """Which pairs are edges."""
         return self.having("edge")
 
     def having(self, status: str) -> Bools:
+        """Return which pairs have this `status`."""
         return self.status == STATUSES.index(status)
 
 
