@@ -3,6 +3,7 @@
 Every array of a batch has its units on the last axis.
 """
 
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -42,16 +43,34 @@ def map_batches(
         Of the same kind, with one row for each unit on the first axis of every array.
     """
     batches = np.pad(np.arange(n_units), (0, -n_units % LANES), mode="edge").reshape(-1, LANES)
-    done = thread_map(work, list(batches), threads, description)
-    return _joined(done, n_units)
+    joined: list[Any] = []
+    lock = threading.Lock()
+
+    # Some arrays have a value for every bin, so a batch's own are dropped as soon as it is done.
+    def work_and_store(units: Ints) -> None:
+        done = work(units)
+        with lock:
+            if not joined:
+                joined.append(_room_for(done, n_units))
+        _store(done, joined[0], slice(units.min(), units.max() + 1))
+
+    thread_map(work_and_store, list(batches), threads, description)
+    return joined[0]
 
 
-def _joined(parts: list[Any], n_units: int) -> Any:
-    """Join the batches' arrays, or their named tuples of arrays, with the units first."""
-    if isinstance(parts[0], tuple):
-        return type(parts[0])(*(_joined(list(part), n_units) for part in zip(*parts, strict=True)))
-    joined = np.empty((len(parts) * LANES, *parts[0].shape[:-1]), parts[0].dtype)
-    return np.concatenate([np.moveaxis(part, -1, 0) for part in parts], out=joined)[:n_units]
+def _room_for(done: Any, n_units: int) -> Any:
+    """Empty arrays like a batch's, in the same named tuples, with all units on the first axis."""
+    if isinstance(done, tuple):
+        return type(done)(*(_room_for(part, n_units) for part in done))
+    return np.empty((n_units, *done.shape[:-1]), done.dtype)
+
+
+def _store(done: Any, joined: Any, units: slice) -> None:
+    if isinstance(done, tuple):
+        for part, whole in zip(done, joined, strict=True):
+            _store(part, whole, units)
+    else:
+        joined[units] = np.moveaxis(done, -1, 0)[: units.stop - units.start]
 
 
 class Batch:

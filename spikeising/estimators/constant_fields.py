@@ -18,7 +18,7 @@ from spikeising.support.arrays import Bools, Ints
 from spikeising.support.errors import InputError
 
 # In standard errors. Known updates reproduce published digits; a recording needs fewer.
-_TOLERANCE, _RECORDING_TOLERANCE = 1e-6, 1e-5
+_TOLERANCE, _RECORDING_TOLERANCE = 1e-8, 1e-5
 
 
 class ConvergenceWarning(UserWarning):

@@ -36,7 +36,7 @@ def explain_pairs(regression: Regression, functional: Bools, directed: bool) -> 
         with_term = [batch.fit_term(term, chosen, constant, ROUGHLY)[places] for term in terms]
         return _Weights(constant[places], np.array(with_term))
 
-    weights = regression.map(fit, "Explaining the functional pairs")
+    weights = regression.on_all(regression.rows).map(fit, "Explaining the functional pairs")
     before = pair_values(weights.constant, directed)
     after = np.array([pair_values(each, directed) for each in weights.with_term.swapaxes(0, 1)])
     taken = 1 - after / np.where(before == 0, 1, before)

@@ -122,22 +122,26 @@ def infer_network(
         regression = regress(data, settings, threads)
         main = every = _fit(regression, settings, lags=settings.transitions == "all")
         if every.lags is None:
-            # A coincidence is two flips at once, which only the fit of all transitions sees.
+            # Only the edges follow `transitions`. A coincidence, for one, is two flips at once.
             every = _fit(regression.on_all(data.rows), settings, penalised=False)
         assert every.lags is not None
         known = _edge_controls(every, every.lags)
         at_lag_1 = next_bin(every.estimates, known, directed=False, leak=False)
 
-        constant, controls, synchrony, in_step, n_without = main, None, None, None, None
+        constant, controls, synchrony, in_step, n_without = every, None, None, None, None
         if settings.drive == "auto":
             plain = regress(data, replace(settings, drive="none"), threads)
-            constant = _fit(plain, settings, penalised=count_without_drive, lags=False)
+            constant = like_main = _fit(plain, settings, penalised=count_without_drive, lags=False)
+            if every is not main:
+                constant = _fit(plain.on_all(data.rows), settings, penalised=False, lags=False)
             controls = known if every is main else known._replace(predictable=None)
             synchrony = weigh_synchrony(every.lags, at_lag_1)
             excess = every.inputs.same_bin - np.maximum(every.inputs.common, 0)
             in_step = in_step_with_population(every.lags, excess, every.inputs.same_bin_variance)
             if count_without_drive:
-                plainly = weigh_edges(constant.inputs.penalised, constant.estimates, None, directed)
+                plainly = weigh_edges(
+                    like_main.inputs.penalised, like_main.estimates, None, directed
+                )
                 n_without = int(choose_edges(plainly, data, settings).edges.sum())
         evidence = weigh_edges(main.inputs.penalised, main.estimates, controls, directed)
 

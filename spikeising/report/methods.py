@@ -123,10 +123,10 @@ def _functional(analysis: Analysis) -> str:
     if (layer := analysis.network.functional) is None:
         return ""
     text = (
-        "Functional pairs were those whose coupling with constant fields differed from zero at a "
-        f"false discovery rate of {FALSE_DISCOVERY_RATE} (Benjamini and Hochberg, 1995; "
-        f"{counted(int(layer.found.sum()), 'pair')}). {_LIKELIHOOD_RATIO}, and calibrated to its "
-        "variance and skew over all relative time shifts of the two units."
+        "Functional pairs were those whose coupling, with constant fields and on all transitions, "
+        f"differed from zero at a false discovery rate of {FALSE_DISCOVERY_RATE} (Benjamini and "
+        f"Hochberg, 1995; {counted(int(layer.found.sum()), 'pair')}). {_LIKELIHOOD_RATIO}, and "
+        "calibrated to its variance and skew over all relative time shifts of the two units."
     )
     if not analysis.terms:
         return text

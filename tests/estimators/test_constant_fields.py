@@ -5,7 +5,7 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit
 
 import spikeising as si
-from spikeising.estimators import ConvergenceWarning, solver
+from spikeising.estimators import ConvergenceWarning, constant_fields, solver
 from spikeising.model.dynamics import hidden_updates, m_regime
 from spikeising.model.planted import planted_model
 
@@ -46,6 +46,14 @@ def test_matches_the_authors_fit(public_data):
     found = [*model.fields[:3], *model.couplings[0, [3, 6]]]
     published = [1.38183916, 0.36215088, -0.48000261, -0.02431164, 0.16015442]
     np.testing.assert_allclose(found, published, atol=1e-6, rtol=0)
+
+
+def test_a_rare_units_field_is_at_its_optimum(public_data, monkeypatch):
+    table = loadmat(public_data / "paper" / "retina42_samples.mat")["samples_pairs_T"]
+    samples = table[:, 1:43], table[:, 0] - 1, table[:, 43:]
+    found = si.fit_samples(*samples, l1=0.0074)
+    monkeypatch.setattr(constant_fields._fit, "__defaults__", (1e-10,))
+    np.testing.assert_allclose(found.fields, si.fit_samples(*samples, l1=0.0074).fields, 0, 1e-7)
 
 
 @pytest.mark.parametrize("estimator", KNOWN)

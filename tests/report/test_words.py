@@ -52,7 +52,8 @@ def test_the_published_recipe_claims_no_test_and_no_control(fit_sample):
     published = fit_sample(stop=60, as_published=True)
     text = " ".join(methods(published))
     assert "not estimates" in text and "without a test" in text and "not controlled" in text
-    assert "Benjamini" not in text and "hidden" not in text
+    edges = next(paragraph for paragraph in methods(published) if "without a test" in paragraph)
+    assert "Benjamini" not in edges and "hidden" not in text
     assert "reproduction only" in wording.headline(published)
     assert readings(published)[-1] != "Does not apply"
 

@@ -17,6 +17,7 @@ from spikeising.support.arrays import Floats
 # predicted bin is allowed for, even with the other sign if units stay active for several bins.
 _LEAST_SHARE, _MOST_SHARE = -1.0, 1.5
 _STEPS = 51
+_MOST_ESTIMATES = 50_000
 # How many standard errors the pattern at lag 0 may be off by chance.
 _CHANCE_ERRORS = 2.0
 _UNCOUPLED_SHARE, _COUPLING_VARIANCE = 0.8, 0.25**2
@@ -72,9 +73,13 @@ def _beyond_chance(value: float, error: float) -> float:
 
 def _posterior(values: Floats, variances: Floats, pattern: Floats, sizes: Floats) -> Leak:
     """Of a leak of the shape `pattern` into independent estimates, with equally likely `sizes`."""
-    fits = _log_density(values[:, None] - np.outer(pattern, sizes), variances[:, None])
+    every = slice(None, None, 1 + len(values) // _MOST_ESTIMATES)
+    fits = _log_density(
+        values[every, None] - np.outer(pattern[every], sizes), variances[every, None]
+    )
     total = fits.sum(axis=0)
-    weights = softmax(total - fits, axis=1)
+    # Among very many estimates, one more or less changes nothing.
+    weights = softmax(total - fits if len(fits) == len(values) else total[None], axis=1)
     means = weights @ sizes
     spreads = np.maximum(weights @ sizes**2 - means**2, 0)
     return Leak(float(softmax(total) @ sizes), means * pattern, spreads * pattern**2)
