@@ -35,6 +35,11 @@ class ConditionFindings:
         return next(iter(self.results.values()))
 
     @property
+    def units(self) -> pd.DataFrame:
+        """The units of the first analysed condition. Figures may be ordered by its columns."""
+        return self.any_result.units
+
+    @property
     def of_synapses(self) -> bool:
         """Whether the analysis was a search for synapses, and not a fit."""
         return bool(self.any_result.KIND == "synapses")

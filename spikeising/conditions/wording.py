@@ -61,8 +61,7 @@ def finding(findings: ConditionFindings) -> str:
     changed = findings.differences[findings.differences["changed"]]
     n_changed = len({frozenset(pair) for pair in zip(changed.unit_a, changed.unit_b, strict=True)})
     pairs = counted(n_changed, "pair") if n_changed else "No pair"
-    *others, last = findings.results
-    between = f"between {listing(others)} and {last}"
+    between = f"across {len(findings.results)} conditions"
     layer = findings.layers[0]
     alike = findings.similarity[findings.similarity["layer"] == layer]
     if has_links(findings, layer) and (alike.p <= FALSE_DISCOVERY_RATE).all():
@@ -122,8 +121,8 @@ def omissions(findings: ConditionFindings) -> list[str]:
     for name, units in usable.items():
         if missing := [unit for unit in anywhere if unit not in units]:
             sentences.append(
-                f"In '{name}', {counted(len(missing), 'unit')} could not be analysed, so their "
-                f"pairs are not compared with it: {listing(missing)}."
+                f"The comparisons with '{name}' lack {counted(len(missing), 'unit')} that could "
+                f"not be analysed in it: {listing(missing)}."
             )
     return [*sentences, *findings.notes]
 
