@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from spikeising.cli import options
+from spikeising.cli.figures import pair_figures
 from spikeising.cli.printing import print_rows
 from spikeising.support.errors import InputError
 
@@ -24,11 +25,23 @@ def export(
     formats: Annotated[
         str, typer.Option("--format", metavar="pdf,svg,png", help="The figures' formats.")
     ] = "pdf,svg,png",
+    order_by: options.OrderBy = None,
+    colour_by: options.ColourBy = None,
+    pairs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--pair",
+            metavar="A,B",
+            help="Also draw this pair's correlograms and estimates. It may be repeated.",
+            rich_help_panel=options.FIGURES,
+        ),
+    ] = None,
     threads: options.Threads = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write a saved result's tables, report and figures again, with the numbers behind them."""
     from spikeising.output import wording
+    from spikeising.plots.diagram import Arrangement
     from spikeising.support.output import require_formats
     from spikeising.support.progress import show_progress, step
     from spikeising.support.staging import RESULT_FILES, require_room, require_writable, staged
@@ -39,6 +52,7 @@ def export(
     require_formats(suffixes)
     file = saved / "result.h5" if saved.is_dir() else saved
     result, folder = load_result(file), output or file.parent
+    Arrangement(order_by, colour_by).require_in(result.units)
     in_place = (folder / "result.h5").resolve() == file.resolve()
     anew = threshold is not None and _is_new(threshold, result, file)
     inputs, names = result.inputs(folder), [*RESULT_FILES, "matrices.mat"]
@@ -54,15 +68,19 @@ def export(
     with show_progress():
         if anew:
             result = result.with_threshold(threshold, threads)
+        panels = pair_figures(result, pairs or [], suffixes)
         writing = staged(folder, overwrite, inputs, of_result=True)
         with step("Writing the figures and the report"), writing as stage:
-            result.write(stage, suffixes)
-            result.write_numbers(stage)
+            result.write(stage, suffixes, order_by=order_by, colour_by=colour_by)
+            result.write_numbers(stage, order_by=order_by)
+            for name, content in panels.items():
+                (stage / "figures" / name).write_bytes(content)
             if in_place and not anew:
                 # The saved result is then never touched, and earlier exports of it stay.
                 for copy in list(stage.rglob("result.h5")):
                     copy.unlink()
     written = [("Figures", str(folder / "figures")), ("Report", str(folder / "report.html"))]
+    written += [("Pair", str(folder / "figures" / name)) for name in panels]
     print_rows([*(wording.short_summary(result) if anew else []), *written])
 
 

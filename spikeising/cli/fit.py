@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from spikeising.cli import options
+from spikeising.cli.figures import write_arranged
 from spikeising.cli.printing import print_rows
 
 
@@ -20,6 +21,8 @@ def fit(
         Path | None,
         typer.Option("-o", "--output", metavar="DIR", show_default="<name>_spikeising"),
     ] = None,
+    order_by: options.OrderBy = None,
+    colour_by: options.ColourBy = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
@@ -40,5 +43,5 @@ def fit(
     with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
         result = fit_recording(recording, threads=threads, executor=executor, **model, **reading)
         with step("Writing the report"):
-            result.write(folder, overwrite=overwrite)
+            write_arranged(result, folder, overwrite, order_by, colour_by)
     print_rows([*wording.short_summary(result), ("Report", str(folder / "report.html"))])

@@ -10,7 +10,7 @@ from spikeising.inference.settings import MODEL_OPTIONS
 from spikeising.io.options import ReadOptions
 from spikeising.support.options import Option, declared
 
-MODEL, RUNNING = "The model", "Running"
+MODEL, RUNNING, FIGURES = "The model", "Running", "Figures"
 
 Recording = Annotated[Path, typer.Argument(help="A file of spikes, or a sorter's folder.")]
 Seed = Annotated[
@@ -44,6 +44,24 @@ _COVARIATES = Option(
     "FILE|SERIES",
     kind=list[str],
 )
+OrderBy = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="Order the units by this column of units.csv, or by their clusters.",
+        show_default="an angle, type or region, else clusters",
+        rich_help_panel=FIGURES,
+    ),
+]
+ColourBy = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="Colour the units by this column of units.csv, or by none.",
+        show_default="an angle, type or region, else none",
+        rich_help_panel=FIGURES,
+    ),
+]
 
 with_reading_options = with_options("reading", declared(ReadOptions), "Reading the recording")
 

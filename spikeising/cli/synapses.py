@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from spikeising.cli import options
+from spikeising.cli.figures import write_arranged
 from spikeising.cli.printing import print_rows
 
 
@@ -17,6 +18,8 @@ def synapses(
         Path | None,
         typer.Option("-o", "--output", metavar="DIR", show_default="<name>_synapses"),
     ] = None,
+    order_by: options.OrderBy = None,
+    colour_by: options.ColourBy = None,
     threads: options.Threads = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -35,5 +38,5 @@ def synapses(
     with show_progress():
         result = find_synapses(recording, threads=threads, **reading)
         with step("Writing the report"):
-            result.write(folder, overwrite=overwrite)
+            write_arranged(result, folder, overwrite, order_by, colour_by)
     print_rows([*wording.short_summary(result.summary), ("Report", str(folder / "report.html"))])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spikeising.recording.spikes import TICKS_PER_SECOND
+from spikeising.recording.spikes import TICKS_PER_SECOND, to_ticks
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
 
@@ -27,15 +27,26 @@ def count_lags(triggers: Ints, targets: Ints, borders: Ints) -> Ints:
     return counts
 
 
-def even_borders(step: float, reach: int, grid: float) -> Ints:
-    """Return the borders, in ticks, of a bin about zero lag and of `reach` more on either side.
+def even_borders(step: float, reach: float, grid: float) -> Ints:
+    """Return the borders, in ticks, of a bin about zero lag and of more out to `reach` seconds.
 
     Bins are about `step` seconds wide. If times lie on a `grid` of so many seconds, each bin holds
     the same odd number of its points, since otherwise the correlogram would look like a comb.
     """
     if grid * _SMOOTH_OVER_A_GRID > step:
         step = grid * (2 * round(max(step / grid - 1, 0) / 2) + 1)
-    return np.rint((np.arange(-reach, reach + 2) - 0.5) * step * TICKS_PER_SECOND).astype(np.int64)
+    n_steps = max(round(reach / step), 2)
+    return to_ticks((np.arange(-n_steps, n_steps + 2) - 0.5) * step)
+
+
+def middles_ms(borders: Ints) -> Floats:
+    """The lag in the middle of each bin, in milliseconds."""
+    return milliseconds(borders[1:] + borders[:-1]) / 2
+
+
+def per_ms(counts: Floats, borders: Ints) -> Floats:
+    """Counts, (..., bins), for each millisecond of lag."""
+    return counts / milliseconds(np.diff(borders))
 
 
 def milliseconds(ticks: Ints | Floats) -> Floats:

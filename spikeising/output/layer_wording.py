@@ -103,13 +103,16 @@ def _functional(analysis: Analysis) -> Finding:
     )
     details = _explanations(analysis)
     if check.is_clear:
-        details.append(f"They predict held-out time: {gain(check)} bits per spike.")
+        details.append(
+            f"Those found in one half of the recording predict the other, by "
+            f"{gain(check)} bits per spike."
+        )
         return Finding(FUNCTIONAL, number, "These depend on each other", claim, details, "good")
     details.append(
         f"Those of one half of the recording do not clearly predict the other ({gain(check)} bits "
         "per spike), so they are weak, or change with time."
     )
-    headline = "Dependent, but not confirmed on held-out time"
+    headline = "Dependent, but not confirmed"
     return Finding(FUNCTIONAL, number, headline, claim, details, "caution")
 
 
@@ -193,11 +196,13 @@ def _verdict(analysis: Analysis) -> tuple[str, str]:
         return "These edges are not confirmed", f"{_why_unconfirmed(analysis)} {meaning}"
     if analysis.verdict == "beyond-stimulus":
         return "Predictive beyond the stimulus", (
-            f"They predict held-out time beyond the response to the repeated stimulus. {meaning}"
+            f"They predict time that they were not fitted on, beyond the response to the repeated "
+            f"stimulus. {meaning}"
         )
     cause = "a stimulus or other fast" if analysis.settings.drive == "auto" else "any"
     return "Predictive, but shared input is not ruled out", (
-        f"They predict held-out time, but {cause} shared input may explain them. {meaning}"
+        f"They predict time that they were not fitted on, but {cause} shared input may explain "
+        f"them. {meaning}"
     )
 
 
@@ -226,7 +231,7 @@ def _why_no_edges(analysis: Analysis) -> tuple[str, str]:
         return "Nothing beyond the threshold", "No pair passes this threshold. Try the default one."
     nothing = (
         f"No unit changes another's firing in the next {analysis.settings.bin_size * 1e3:g} ms bin "
-        f"beyond chance{' and shared drive' * (analysis.settings.drive == 'auto')}."
+        f"beyond chance{' and shared influences' * (analysis.settings.drive == 'auto')}."
     )
     if undetermined.mean() > 0.5:
         return "Too little data to tell edges", (

@@ -58,7 +58,10 @@ def controls(analysis: Analysis) -> str:
     """What a drive term is, which there were, and what was not controlled."""
     if analysis.settings.drive == "none":
         return "Nothing was controlled: with constant fields, any shared input looks like an edge."
-    meaning = "A drive term models an influence that units share, so that it makes no edges."
+    meaning = (
+        "A drive term is a part of the model that takes up an influence which units share, so that "
+        "it is not mistaken for edges."
+    )
     if analysis.terms is None:
         return f"{meaning} {layer_wording.FIT_AGAIN} to see which there were."
     missed = "fast input that only some units share, such as from unrecorded cells"

@@ -18,6 +18,7 @@ from spikeising.plots.checks import (
 from spikeising.plots.conditions import plot_agreement, plot_differences, plot_similarity
 from spikeising.plots.correlations import plot_correlations
 from spikeising.plots.couplings import plot_distance, plot_histogram, plot_matrix, plot_network
+from spikeising.plots.pair import plot_pair
 from spikeising.plots.style import journal_style
 from spikeising.plots.summaries import plot_coupling_by_distance, plot_coupling_by_type
 from spikeising.plots.timescale import plot_lags, plot_pooled_correlograms
@@ -39,6 +40,7 @@ __all__ = [
     "plot_lags",
     "plot_matrix",
     "plot_network",
+    "plot_pair",
     "plot_pooled_correlograms",
     "plot_raster",
     "plot_similarity",

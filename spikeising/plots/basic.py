@@ -105,6 +105,7 @@ def matrix(
         vmin=-limit,
         vmax=limit,
         interpolation="none",
+        interpolation_stage="rgba",  # Colouring the cells is quicker than colouring the pixels.
         extent=(-0.5, end, end, -0.5),
     )
     colour_bar(ax, image, label, values)

@@ -29,6 +29,13 @@ class Arrangement(NamedTuple):
     order_by: str | None = None
     colour_by: str | None = None
 
+    def require_in(self, units: pd.DataFrame) -> None:
+        """Raise an `InputError` if the table of units lacks one of the columns."""
+        if self.order_by and self.order_by != CLUSTERS:
+            UnitColumn.of(units, self.order_by, "--order-by")
+        if self.colour_by and self.colour_by != NO_COLOUR:
+            UnitColumn.of(units, self.colour_by, "--colour-by")
+
 
 AUTOMATIC = Arrangement()
 

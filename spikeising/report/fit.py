@@ -10,14 +10,15 @@ from spikeising.inference.analysis import Analysis
 from spikeising.output import advice, layer_wording, tables, wording
 from spikeising.output.behaviour_wording import covariate_findings
 from spikeising.output.distance import length_unit
+from spikeising.output.fit_panels import clearest_pairs, fit_panels
 from spikeising.output.layers import found_in, leading_layer, tested_layers
 from spikeising.output.pairs import EDGE, PairTable, given_columns
 from spikeising.output.tables import FUNCTIONAL, SYNCHRONOUS
-from spikeising.plots.catalogue import layer_charts
+from spikeising.plots.catalogue import COLOUR_KEYS, layer_charts
 from spikeising.plots.charts import Picture, draw
 from spikeising.plots.couplings import diagram
 from spikeising.plots.diagram import AUTOMATIC, Arrangement
-from spikeising.report.explorer import overlay
+from spikeising.report.explorer import network_data, panel_data
 from spikeising.report.methods import methods
 from spikeising.report.page import render
 from spikeising.report.scorecard import scorecard
@@ -32,16 +33,15 @@ def report(
     table = tables.pair_table(analysis)
     pairs, units = table.table, table.units
     set_aside = pairs[pairs.status.isin(_SET_ASIDE)]
-    edges = diagram(analysis, EDGE, arrangement)
+    diagrams = {layer: diagram(analysis, layer, arrangement) for layer in tested_layers(analysis)}
     return render(
         "fit.html",
         **_opening(analysis),
         summary=tables.summary(analysis),
         next_steps=advice.next_steps(analysis),
         pictures=pictures,
-        overlay=overlay(
-            pictures["network"], edges.weights, edges.names, edges.layout, edges.directed
-        ),
+        network=network_data(diagrams, COLOUR_KEYS, leading_layer(analysis)),
+        panels=panel_data(fit_panels(analysis, *clearest_pairs(analysis))),
         length_unit=length_unit(analysis.binned.source, analysis.binned.units),
         scores=scorecard(analysis),
         links={layer: _links(analysis, table, layer) for layer in tested_layers(analysis)},

@@ -14,6 +14,7 @@ import pandas as pd
 from spikeising.output import pair_summaries
 from spikeising.output.interchange import write_graphml, write_mat
 from spikeising.output.pairs import EDGE, PairTable
+from spikeising.output.panels import Panels
 from spikeising.output.saved.file import is_result, write_file
 from spikeising.output.saved.parts import Parts, Reader
 from spikeising.recording.spikes import Source
@@ -111,6 +112,10 @@ class ResultFolder(ABC):
             "coupling_by_type.csv": self.coupling_by_type(),
             "coupling_by_distance.csv": self.coupling_by_distance(),
         }
+
+    @abstractmethod
+    def pair_panel(self, a: object, b: object) -> Panels:
+        """The curves, estimates and notes that `plots.plot_pair` draws for two named units."""
 
     @abstractmethod
     def _pair_table(self) -> PairTable:

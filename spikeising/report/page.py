@@ -53,8 +53,9 @@ def _columns(table: pd.DataFrame, headings: Mapping[str, str]) -> list[dict[str,
 
 def _values(column: pd.Series) -> dict[str, Any]:
     if column.dtype.kind == "f":
+        is_test = str(column.name).rpartition("_")[2] in ("p", "q")
         values = [float(f"{x:.4g}") if np.isfinite(x) else None for x in column.tolist()]
-        return {"kind": "real", "values": values}
+        return {"kind": "probability" if is_test else "real", "values": values}
     if column.dtype.kind in "iu":
         return {"kind": "count", "values": column.tolist()}
     return {"kind": "text", "values": ["" if pd.isna(x) else str(x) for x in column.tolist()]}

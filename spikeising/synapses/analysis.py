@@ -111,8 +111,10 @@ class SynapseAnalysis:
         Whether the model had the units' mean responses to repeated trials.
     footprint
         The time and some of the spikes that were used, by which `compare` knows shared data.
+    spikes, grid
+        Each tested unit's spike times in ticks, and the step of their grid in seconds, or 0.
 
-    `all_curves`, `refractoriness` and `footprint` are None in a result of format version 1.
+    `all_curves`, `refractoriness`, `footprint` and `spikes` are None in format version 1.
     """
 
     source: Source
@@ -126,6 +128,8 @@ class SynapseAnalysis:
     refractoriness: Refractoriness | None
     stimulus_controlled: bool
     footprint: Footprint | None
+    spikes: tuple[Ints, ...] | None
+    grid: float
 
     @property
     def tested(self) -> Ints:

@@ -7,40 +7,35 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from spikeising.plots.charts import Chart
-from spikeising.plots.style import DOUBLE_COLUMN, SINGLE_COLUMN
+from spikeising.plots.diagram import AUTOMATIC, Arrangement
+from spikeising.plots.style import DOUBLE_COLUMN
 from spikeising.plots.summaries import summary_charts
 from spikeising.synapses import plots, tables
 from spikeising.synapses.analysis import SynapseAnalysis
+from spikeising.synapses.panels import KEY
 
-CORRELOGRAM_KEY = (
-    "Grey: spikes of post around each spike of pre. Black: the fitted background, with all that "
-    "other units and the two units' own firing explain. Red or blue: the fit with the effect."
-)
 _COLUMNS, _SHEET, _MOST_SHEETS = 5, 30, 3
-_MOST_UNITS_IN_A_COLUMN = 32
 
 
-def overview(result: SynapseAnalysis) -> list[Chart]:
+def overview(result: SynapseAnalysis, arrangement: Arrangement = AUTOMATIC) -> list[Chart]:
     """The figures of the whole network."""
-    width = SINGLE_COLUMN if len(result.tested) <= _MOST_UNITS_IN_A_COLUMN else DOUBLE_COLUMN
-    square = (width, 0.82 * width)
-
+    diagram = plots.diagram(result, arrangement)
     return [
         Chart(
             "network",
             "The network",
             "Arrows point from pre to post: red ones excite, and blue ones inhibit.",
-            [lambda ax: plots.plot_network(result, ax=ax)],
+            [diagram.draw_network],
             lambda: tables.edges(result)[["pre", "post", "weight"]],
-            square,
+            diagram.size,
         ),
         Chart(
             "matrix",
             "The weights",
             "A column holds one unit's outputs, which in a single cell all have one sign.",
-            [lambda ax: plots.plot_matrix(result, ax=ax)],
-            lambda: plots.clustered_weights(result).reset_index(names="to", allow_duplicates=True),
-            square,
+            [diagram.draw_matrix],
+            lambda: diagram.matrix().reset_index(names="to", allow_duplicates=True),
+            diagram.size,
         ),
         Chart(
             "evidence",
@@ -78,7 +73,7 @@ def _sheet(result: SynapseAnalysis, rows: np.ndarray, number: int) -> Chart:
     return Chart(
         f"correlograms_{number:02}",
         "Correlograms",
-        CORRELOGRAM_KEY,
+        KEY,
         [partial(panel, place) for place in range(len(rows))],
         size=(
             DOUBLE_COLUMN * (columns + 0.4) / (_COLUMNS + 0.4),

@@ -93,6 +93,8 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
         refractoriness=check_refractoriness(recording.spikes, recording.spans),
         stimulus_controlled=len(timeline.repeats) > 0,
         footprint=Footprint.of(spikes, recording.spans.bounds),
+        spikes=tuple(spikes),
+        grid=screened.grid,
     )
 
 

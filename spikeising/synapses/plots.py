@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from spikeising.output.distance import length_unit
 from spikeising.plots import basic
-from spikeising.plots.graph import graph
-from spikeising.plots.layout import Layout, cluster_order
-from spikeising.plots.style import BASELINE, INK, NEGATIVE, POSITIVE, axes, literal, say_empty
+from spikeising.plots.diagram import AUTOMATIC, Arrangement, Diagram
+from spikeising.plots.style import BASELINE, INK, NEGATIVE, POSITIVE, axes, literal
 from spikeising.support.arrays import Floats
 from spikeising.support.errors import InputError
 from spikeising.synapses import tables
@@ -37,7 +35,9 @@ def plot_correlogram(
     """
     rows = np.flatnonzero(result.curves.pairs == tables.find_pair(result, pre, post))
     if not len(rows):
-        raise InputError(f"There is no edge from {pre!r} to {post!r}. Choose one from `pairs`.")
+        raise InputError(
+            f"There is no edge from {pre!r} to {post!r}. `plots.plot_pair` draws any pair."
+        )
     ax = draw_correlogram(result, rows[0], axes(ax, (4.5, 3.0)))
     ax.legend(frameon=False, loc="best", fontsize="small")
     return ax
@@ -64,13 +64,33 @@ def lag_borders(lags_ms: Floats) -> Floats:
     return np.union1d(np.add.outer(lags_ms.round(), [-0.5, 0.5]), 0)
 
 
-def plot_network(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
+def diagram(result: SynapseAnalysis, arrangement: Arrangement = AUTOMATIC) -> Diagram:
+    """The edges, ready to be drawn."""
+    tests, edges, tested = result.tests, result.curves.pairs, result.tested
+    weights = np.zeros((len(tested),) * 2)
+    pre, post = (np.searchsorted(tested, units[edges]) for units in (tests.pre, tests.post))
+    weights[post, pre] = tests.weight[edges]
+    units = tables.units(result).iloc[tested]
+    return Diagram(
+        weights, units, result.read_units, result.source, True, "edge", _WEIGHT, arrangement
+    )
+
+
+def plot_network(
+    result: SynapseAnalysis,
+    *,
+    order_by: str | None = None,
+    colour_by: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """The edges as arrows, between the units' positions if there are any, or on a ring.
 
     Parameters
     ----------
     result : SynapseResult
         From `find_synapses` or `load_result`.
+    order_by, colour_by : str, optional
+        Columns of `result.units`, as for `spikeising.plots.plot_network`.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, in a new figure.
 
@@ -78,33 +98,24 @@ def plot_network(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    weights = tables.weights(result)
-    values = weights.to_numpy()
-    return graph(
-        values,
-        list(weights.index),
-        layout(result),
-        directed=True,
-        label=_WEIGHT,
-        length_unit=length_unit(result.source, result.read_units),
-        ax=ax,
-    )
+    return diagram(result, Arrangement(order_by, colour_by)).draw_network(ax)
 
 
-def layout(result: SynapseAnalysis) -> Layout:
-    """Where `plot_network` puts the tested units."""
-    positions = result.read_units.positions
-    tested = None if positions is None else positions[result.tested]
-    return Layout.of(tables.weights(result).to_numpy(), tested)
-
-
-def plot_matrix(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
-    """The weights of the edges, ordered by cluster. Rows receive.
+def plot_matrix(
+    result: SynapseAnalysis,
+    *,
+    order_by: str | None = None,
+    colour_by: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The weights of the edges, by default in cluster order. Rows receive.
 
     Parameters
     ----------
     result : SynapseResult
         From `find_synapses` or `load_result`.
+    order_by, colour_by : str, optional
+        Columns of `result.units`, as for `spikeising.plots.plot_network`.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, in a new figure.
 
@@ -112,19 +123,7 @@ def plot_matrix(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    table = clustered_weights(result)
-    ax = basic.matrix(table.to_numpy(), list(table.index), label=_WEIGHT, ax=ax)
-    ax.set(xlabel=f"From {ax.get_xlabel().lower()}", ylabel=f"To {ax.get_ylabel().lower()}")
-    if not len(result.curves.pairs):
-        say_empty(ax, "No edges")
-    return ax
-
-
-def clustered_weights(result: SynapseAnalysis) -> pd.DataFrame:
-    """The numbers of `plot_matrix`: (units, units), with similar units side by side."""
-    weights = tables.weights(result)
-    order = cluster_order(weights.to_numpy())
-    return weights.iloc[order, order]
+    return diagram(result, Arrangement(order_by, colour_by)).draw_matrix(ax)
 
 
 def plot_delays(result: SynapseAnalysis, *, ax: Axes | None = None) -> Axes:

@@ -1,59 +1,48 @@
 """The report of a search for synapses."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
-from spikeising.output.pairs import given_columns
+from spikeising.output.distance import length_unit
+from spikeising.output.pairs import EDGE, given_columns
 from spikeising.output.wording import duration
 from spikeising.plots.charts import Picture
+from spikeising.plots.diagram import AUTOMATIC, Arrangement
 from spikeising.report import page
-from spikeising.report.explorer import overlay
-from spikeising.support.arrays import Floats
+from spikeising.report.explorer import network_data, panel_data
 from spikeising.synapses import plots, tables, wording
 from spikeising.synapses.analysis import SynapseAnalysis
-from spikeising.synapses.catalogue import CORRELOGRAM_KEY
+from spikeising.synapses.panels import KEY, clearest_pairs, synapse_panels
 
-MOST_CORRELOGRAMS = 3000
+_SET_ASIDE = {
+    "duplicate": "One cell counted twice?",
+    "split-burst": "One cell's bursts, split in two?",
+    "synchronous": "Synchronous: a peak on both sides of zero lag",
+}
 
 
-def report(analysis: SynapseAnalysis, pictures: Mapping[str, Picture]) -> str:
+def report(
+    analysis: SynapseAnalysis, pictures: Mapping[str, Picture], arrangement: Arrangement = AUTOMATIC
+) -> str:
     """`report.html`, around the `pictures` of `catalogue.overview`."""
-    pairs, weights = tables.pairs(analysis), tables.weights(analysis)
-    layout, names = plots.layout(analysis), list(weights.index)
-    units = tables.units(analysis)
+    table, tests = tables.pair_table(analysis), analysis.tests
+    edges, diagrams = table.links(), {EDGE: plots.diagram(analysis, arrangement)}
+    if "same_electrode" in edges:
+        edges = edges.assign(same_electrode=np.where(edges.same_electrode, "yes", ""))
+    set_aside = table.table[table.table.status.isin(_SET_ASIDE) & (tests.pre < tests.post)]
     return page.render(
         "synapses.html",
         summary=tables.summary(analysis),
         duration=duration(analysis.seconds),
         wording=wording,
         pictures=pictures,
-        overlay=overlay(pictures["network"], weights.to_numpy(), names, layout, True),
-        edges=tables.edges(analysis),
-        correlograms=list(_correlograms(analysis)),
-        key=CORRELOGRAM_KEY,
-        units=units,
-        attributes={name: name for name in given_columns(units)},
-        duplicates=pairs[analysis.tests.duplicate & (analysis.tests.pre < analysis.tests.post)],
+        network=network_data(diagrams, {EDGE: "Red edges excite, and blue ones inhibit."}, EDGE),
+        panels=panel_data(synapse_panels(analysis, *clearest_pairs(analysis))),
+        edges=edges,
+        length_unit=length_unit(analysis.source, analysis.read_units),
+        key=KEY,
+        units=table.units,
+        attributes={name: name for name in given_columns(table.units)},
+        set_aside=set_aside.assign(status=set_aside.status.map(_SET_ASIDE)),
     )
-
-
-def _correlograms(analysis: SynapseAnalysis) -> Iterator[dict[str, Any]]:
-    """SVG paths, with x in ms and y in hundredths of the top of the axis."""
-    curves = analysis.curves
-    steps = np.repeat(plots.lag_borders(curves.lags_ms), 2)
-    for row in analysis.clearest_first[:MOST_CORRELOGRAMS]:
-        shown = curves.observed[row], curves.background[row], curves.fitted[row]
-        top = np.ceil(np.max(shown))
-        observed, background, fitted = (100 * curve / top for curve in shown)
-        yield {
-            "top": int(top),
-            "observed": _path(steps, np.pad(np.repeat(observed, 2), 1)),
-            "background": _path(curves.lags_ms, background),
-            "fitted": _path(curves.lags_ms, fitted),
-        }
-
-
-def _path(x: Floats, y: Floats) -> str:
-    return "M" + " ".join(f"{a:.3g},{b:.3g}" for a, b in zip(x, y.round(1), strict=True))

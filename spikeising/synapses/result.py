@@ -8,11 +8,13 @@ from typing import Any, Self
 import pandas as pd
 
 from spikeising.output.pairs import PairTable
+from spikeising.output.panels import Panels, places_of
 from spikeising.output.saved.parts import Parts, Reader
 from spikeising.report.folder import ResultFolder
 from spikeising.support.output import write_csv
 from spikeising.synapses import tables, wording
 from spikeising.synapses.analysis import SynapseAnalysis
+from spikeising.synapses.panels import synapse_panels
 from spikeising.synapses.saved import read_synapses, write_synapses
 
 
@@ -66,6 +68,11 @@ class SynapseResult(SynapseAnalysis, ResultFolder):
         """
         return tables.correlogram(self, tables.find_pair(self, pre, post))
 
+    def pair_panel(self, a: object, b: object) -> Panels:
+        """The curves, estimates and notes that `plots.plot_pair` draws from unit `a` to `b`."""
+        names = [self.read_units.names[unit] for unit in self.tested]
+        return synapse_panels(self, *places_of(names, a, b))
+
     def _pair_table(self) -> PairTable:
         return tables.pair_table(self)
 
@@ -82,7 +89,7 @@ class SynapseResult(SynapseAnalysis, ResultFolder):
     def _charts(self, arrangement: Any) -> Sequence[Any]:
         from spikeising.synapses.catalogue import overview
 
-        return overview(self)
+        return overview(self, arrangement)
 
     def _write_report(
         self, stage: Path, pictures: dict[str, Any], formats: Sequence[str], arrangement: Any
@@ -90,7 +97,8 @@ class SynapseResult(SynapseAnalysis, ResultFolder):
         from spikeising.plots.charts import save_charts
         from spikeising.synapses import catalogue, report
 
-        (stage / "report.html").write_text(report.report(self, pictures), encoding="utf-8")
+        page = report.report(self, pictures, arrangement)
+        (stage / "report.html").write_text(page, encoding="utf-8")
         for sheet in catalogue.sheets(self):
             save_charts([sheet], stage / "figures", formats)
         write_csv(self.correlograms, stage / "correlograms.csv")

@@ -30,6 +30,8 @@ def write_synapses(analysis: SynapseAnalysis) -> Parts:
         refractoriness=analysis.refractoriness and _write_refractoriness(analysis.refractoriness),
         stimulus_controlled=analysis.stimulus_controlled,
         footprint=analysis.footprint and recording.write_footprint(analysis.footprint),
+        spikes=analysis.spikes and recording.write_spikes(analysis.spikes),
+        grid=analysis.grid,
     )
 
 
@@ -48,6 +50,8 @@ def read_synapses(saved: Reader, cls: type[Search]) -> Search:
         refractoriness=_read_refractoriness(saved.optional(saved.group, "refractoriness")),
         stimulus_controlled=saved.flag("stimulus_controlled"),
         footprint=saved.optional_group("footprint", recording.read_footprint),
+        spikes=saved.optional_group("spikes", recording.read_spikes),
+        grid=saved.number("grid"),
     )
     saved.require(analysis.seconds > 0, "seconds", "is not above zero")
     drawn = np.isin(np.flatnonzero(analysis.tests.edge), analysis.curves.pairs).all()

@@ -53,10 +53,10 @@ def _counts(summary: Summary, keys: dict[str, str]) -> list[str]:
     return [f"{what}: {summary[key]:,}." for what, key in keys.items() if summary[key]]
 
 
-def omissions(summary: Summary) -> list[str]:
-    """What was left out or assumed."""
+def omissions(summary: Summary, units_table: str = "units.csv") -> list[str]:
+    """What was left out or assumed. `units_table` says where the units are listed."""
     keys = {
-        "Units left out, with their reasons in units.csv": "n_units_excluded",
+        f"Units left out, with their reasons in {units_table}": "n_units_excluded",
         "Pairs that look like one cell counted twice, and were not tested": "n_duplicate",
         "Pairs with a peak on both sides of zero lag, synchronous and no edge": "n_synchronous",
         "Pairs that look like one cell's bursts split in two, and are no edge": "n_split_bursts",
@@ -95,7 +95,7 @@ def next_steps(summary: Summary) -> list[str]:
     }
     return [
         *(sentence for sentence, key in advice.items() if summary[key]),
-        "For slower, functional couplings, run spikeising fit.",
+        "For functional connectivity, which is slower, run spikeising fit.",
     ]
 
 

@@ -11,7 +11,9 @@ import pandas as pd
 from spikeising.inference.analysis import Analysis
 from spikeising.model.dynamics import Samples
 from spikeising.output import tables, wording
+from spikeising.output.fit_panels import fit_panels
 from spikeising.output.pairs import PairTable
+from spikeising.output.panels import Panels, places_of
 from spikeising.output.saved.fit import read_fit, write_fit
 from spikeising.output.saved.parts import Parts, Reader
 from spikeising.output.tuning import Tuning, curve_table, fit_tuning, peak_table, tuned_covariates
@@ -105,6 +107,10 @@ class Result(Analysis, ResultFolder):
         result = super().with_threshold(threshold, threads)
         result._opened_from = self._opened_from
         return result
+
+    def pair_panel(self, a: object, b: object) -> Panels:
+        """The curves, estimates and notes that `plots.plot_pair` draws for two named units."""
+        return fit_panels(self, *places_of(self.names, a, b))
 
     def _pair_table(self) -> PairTable:
         return tables.pair_table(self)

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import spikeising as si
 from spikeising.cli import app
+from spikeising.cli.figures import write_arranged
 from spikeising.support.ownership import CHECKSUMS
 from spikeising.support.staging import staged
 
@@ -36,13 +37,30 @@ def exported(tmp_path_factory):
     for name, content in USERS.items():
         (folder / name).write_bytes(content)
     before = contents(folder)
-    assert run(folder).exit_code == 0
+    assert run(folder, "--pair", "u2, u13", "--order-by", "unit").exit_code == 0
     return folder, before
 
 
 @pytest.fixture
 def folder(exported, tmp_path):
     return shutil.copytree(exported[0], tmp_path / "result")
+
+
+def test_export_draws_a_pair_and_orders_the_units(exported):
+    figures = exported[0] / "figures"
+    assert "Autocorrelogram of u13" in (figures / "pair_u2_u13.svg").read_text(encoding="utf-8")
+    assert list(pd.read_csv(figures / "matrix.csv").unit) == [f"u{unit}" for unit in range(20)]
+    for option, value in [("--pair", "u2 u13"), ("--pair", "u2,u99"), ("--colour-by", "kind")]:
+        with pytest.raises(si.InputError, match=f"is '{value}'"):
+            run(exported[0], option, value)
+
+
+def test_a_mistyped_column_does_not_cost_a_new_result(exported, tmp_path, monkeypatch):
+    result = si.load_result(exported[0])
+    monkeypatch.setattr(type(result), "write", lambda self, to, **_: self.save(to / "result.h5"))
+    with pytest.raises(si.InputError, match=r"no such column.*The result is in"):
+        write_arranged(result, tmp_path, False, "kind", None)
+    assert (tmp_path / "result.h5").exists()
 
 
 def test_export_writes_every_format_and_touches_nothing_that_was_there(exported):

@@ -22,7 +22,7 @@ def result(fit_sample):
     binned = fitted.binned
     units = replace(
         binned.units,
-        names=(*NAMES, *binned.units.names[4:], "<i>quiet"),
+        names=(NAMES[0], "u1", *NAMES[1:], *binned.units.names[5:], "<i>quiet"),
         excluded=(*binned.units.excluded, "silent"),
         attributes={"<u>region": ("<u>CA1",) * 21},
     )

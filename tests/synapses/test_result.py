@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from spikeising import load_result
 from spikeising.cli.synapses import synapses
 from spikeising.io import write_mea
+from spikeising.plots import plot_pair
 from spikeising.support.errors import InputError
 from spikeising.synapses import find_synapses, plots, wording
 
@@ -53,11 +54,10 @@ def test_graph_and_matrices_point_from_pre_to_post(folder):
     assert np.argwhere(loadmat(folder / "matrices.mat")["edge"]).tolist() == [[1, 0], [3, 2]]
 
 
-def test_report_draws_each_edge_and_keeps_names_as_text(folder):
+def test_report_keeps_names_as_text(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert page.count('<path class="observed"') == 2
     assert SCRIPT not in page
-    assert "&lt;script&gt;alert(1)&lt;/script&gt; → =1+1" in page
+    assert r"\u003c/script\u003e \u2192 =1+1" in page
     assert (folder / "figures" / "correlograms_01.png").stat().st_size > 10_000
 
 
@@ -87,6 +87,19 @@ def test_saved_result_gives_the_same_tables(result, folder):
     assert (loaded.pairs.weight_low < loaded.pairs.weight_high).all()
     with pytest.raises(InputError, match="holds a result"):
         loaded.write(folder)
+
+
+def test_a_saved_result_draws_the_panel_of_any_pair(folder):
+    saved = load_result(folder)
+    for pre, post, lag, answers in [
+        (SCRIPT, "=1+1", 3, ["excitatory", "no"]),
+        ("=1+1", SCRIPT, -3, ["no", "excitatory"]),
+    ]:
+        panel = saved.pair_panel(pre, post)
+        assert [row[1] for row in panel.estimates[0]] == answers
+        for observed, *_ in (plot.series for plot in panel.plots[:2]):
+            assert observed.lags_ms[observed.values.argmax()] == pytest.approx(lag, abs=0.35)
+    assert len(plot_pair(saved, "$x^$", "=1+1", figure=Figure()).axes) == 6
 
 
 def test_format_version_1_still_opens(edges_of):

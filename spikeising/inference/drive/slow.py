@@ -58,6 +58,8 @@ def population_state(spins: Spins, training: Ints) -> Floats:
         mean = sample.mean(axis=0)
         sample -= mean
         variances, axes = eigh(sample.T @ sample / len(sample), subset_by_index=leading)
+        # The sign is arbitrary. Fixed, it lets saved weights apply on any machine.
+        axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(n_components)])
         axes = axes / np.sqrt(np.maximum(variances, 1e-6))
         state.append(np.vstack([traces @ axes for _, traces in _all_traces(spins, kept)]))
         state[-1] -= mean @ axes

@@ -55,6 +55,8 @@ _ADDED_IN_2: dict[str, dict[str, Any]] = {
         "refractoriness": None,
         "stimulus_controlled": False,
         "footprint": None,
+        "spikes": None,
+        "grid": 0.0,
     },
 }
 """The path of each part that version 1 lacks, and what stands in for it.

@@ -1,67 +1,133 @@
-// Lays one unit's edges over the picture of the network.
-{
-  const { size, names, places, ends, bends, weights } = JSON.parse(document.getElementById("overlay").textContent);
-  const svg = document.querySelector(".explorer");
-  const REACH = 30, MOST_LABELS = 12;
-  const largest = weights.reduce((most, weight) => Math.max(most, Math.abs(weight)), 0.001);
-  let kept = null, current = null;
-  svg.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
+// Keeps the network, the matrix, the tables of pairs and the pair's panel in step.
+// The search is the only record of which unit is kept, so that they cannot disagree.
+const explorer = document.querySelector(".explorer");
+const view = JSON.parse(explorer.querySelector("script").textContent);
+const panel = new PairPanel(document.getElementById("pair"), view.names);
+const pairTables = Object.values(tables).filter(({ root }) => "pairs" in root.dataset);
+const layerTables = pairTables.filter(({ root }) => root.closest("[data-of-layer]"));
+const searchBoxes = [...layerTables.map(({ search }) => search), ...document.querySelectorAll("input.same-search")];
+const placeOfName = new Map(view.names.map((name, unit) => [name, unit]));
+const part = (selector) => explorer.querySelector(selector);
 
-  function shape(tag, attributes, text = "") {
-    const made = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
-    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-    made.textContent = text;
-  }
+view.unit = null;
+view.linksOf = (unit) => view.layer.links.filter(([a, b]) => a === unit || b === unit);
+view.weightOf = (from, to) => view.layer.links.find(([a, b]) => (a === from && b === to) || (!view.layer.directed && a === to && b === from))?.[2];
 
-  function highlight(unit) {
-    if (unit === current) return;
-    current = unit;
-    svg.replaceChildren();
-    if (unit === null) return;
-    const pixel = size[0] / svg.clientWidth;
-    const edges = [...ends.keys()].filter((edge) => ends[edge].includes(unit));
-    const neighbours = new Set(edges.toReversed().map((edge) => ends[edge].find((end) => end !== unit)));
-    shape("rect", { width: "100%", height: "100%" });
-    for (const edge of edges) {
-      const [from, to] = ends[edge].map((end) => places[end]);
-      shape("path", {
-        d: `M${from} Q${bends[edge]} ${to}`,
-        class: weights[edge] > 0 ? "positive" : "negative",
-        "stroke-width": pixel * (1 + (3 * Math.abs(weights[edge])) / largest),
-      });
-    }
-    for (const each of [...neighbours, unit]) {
-      shape("circle", { cx: places[each][0], cy: places[each][1], r: pixel * (each === unit ? 6.5 : 4) });
-    }
-    const label = (each, text, weight) => {
-      const [x, y] = places[each];
-      const anchor = x < 0.2 * size[0] ? "start" : x > 0.7 * size[0] ? "end" : "middle";
-      const style = `font: ${weight} ${13 * pixel}px sans-serif; text-anchor: ${anchor}; stroke-width: ${4 * pixel}px`;
-      shape("text", { x, y: y + (y < 30 * pixel ? 20 : -10) * pixel, style }, text);
-    };
-    // Strongest first, and none on top of another.
-    const labelled = [unit];
-    const clash = (a, b) => Math.abs(a[0] - b[0]) < 60 * pixel && Math.abs(a[1] - b[1]) < 14 * pixel;
-    for (const each of neighbours) {
-      if (labelled.length > MOST_LABELS || labelled.some((other) => clash(places[each], places[other]))) continue;
-      labelled.push(each);
-      label(each, names[each], 400);
-    }
-    label(unit, `${names[unit]} · ${edges.length} edge${edges.length === 1 ? "" : "s"}`, 700);
-  }
+const actions = {
+  pickUnit: (unit) => search(unit === null ? "" : view.names[unit]),
+  pickPair: (a, b) => panel.open(a, b),
+  describe,
+};
+const drawings = [new Network(part("svg.network"), view, actions), new Matrix(part("svg.matrix"), view, actions)];
 
-  function unitAt({ clientX, clientY }) {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(svg.getScreenCTM().inverse());
-    const distances = places.map((place) => Math.hypot(place[0] - x, place[1] - y));
-    const least = Math.min(...distances);
-    return least < REACH ? distances.indexOf(least) : null;
-  }
-
-  svg.onpointermove = (event) => highlight(unitAt(event) ?? kept);
-  svg.onpointerleave = () => highlight(kept);
-  svg.onclick = (event) => {
-    kept = unitAt(event) === kept ? null : unitAt(event);
-    highlight(kept);
-    tables["edge-table"]?.find(kept === null ? "" : `"${names[kept]}"`);
-  };
+function pairName(a, b, directed = view.layer.directed) {
+  return `${view.names[a]} ${directed ? "→" : "and"} ${view.names[b]}`;
 }
+
+// One line on what is pointed at, or else on the unit that is kept.
+function describe(pointed = null, link = null) {
+  const { noun, directed, label, total } = view.layer, unit = pointed ?? view.unit;
+  let text = `${counted(total, noun)}.`;
+  if (total > Network.MOST_LINKS) text += ` The network shows the strongest ${shown(Network.MOST_LINKS, "count")}.`;
+  if (total > view.layer.links.length) text += ` This page holds the strongest ${shown(view.layer.links.length, "count")}.`;
+  if (link) {
+    const absent = total > view.layer.links.length ? "not among the strongest" : `not among the ${noun}s`;
+    text = `${pairName(link[0], link[1])}: ${link[2] === undefined ? absent : `${briefly(link[2])} (${label})`}.`;
+  } else if (unit !== null) {
+    const links = view.linksOf(unit), inputs = links.filter(([, b]) => b === unit).length;
+    const counts = directed ? `${counted(inputs, "input")} (dashed), ${counted(links.length - inputs, "output")} (solid)` : counted(links.length, noun);
+    text = `${view.names[unit]}: ${counts}.`;
+  }
+  part("output").value = text;
+}
+
+function search(query) {
+  for (const box of searchBoxes) if (box.value !== query) box.value = query;
+  for (const table of layerTables) if (table.query !== table.search.value) table.filter();
+  const units = parseSearch(query).terms.map(({ whole }) => placeOfName.get(whole));
+  view.unit = units.length === 1 ? (units[0] ?? null) : null;
+  // Two names open their pair, whether or not it is in the table.
+  const isPair = units.length === 2 && !units.includes(undefined) && units[0] !== units[1];
+  for (const button of document.querySelectorAll(".open-pair")) {
+    button.hidden = !isPair;
+    if (isPair) Object.assign(button, { textContent: `Open ${pairName(...units, panel.directed)}`, onclick: () => panel.open(...units) });
+  }
+  for (const drawing of drawings) drawing.highlight();
+  describe();
+}
+
+function redraw() {
+  const column = (select) => view.columns.find(({ name }) => name === part(select).value);
+  const ordering = column(".order-by"), { clusters } = view.layer;
+  view.order = ordering ? clusters.toSorted((a, b) => ordering.ranks[a] - ordering.ranks[b]) : clusters;
+  view.colouring = column(".colour-by");
+  view.inTissue = Boolean(view.tissue) && part(".in-tissue").checked;
+  for (const drawing of drawings) drawing.draw();
+  drawKey();
+  describe();
+}
+
+function drawKey() {
+  const key = part(".key"), { limit, label, directed, links } = view.layer;
+  const scale = (name, ends, stops) => {
+    const item = element("span", key, { textContent: `${name}: ${briefly(ends[0])}` });
+    element("span", item, { className: "scale" }).style.background = `linear-gradient(to right, ${stops})`;
+    item.append(briefly(ends[1]));
+  };
+  key.replaceChildren();
+  if (links.length) scale(label, [-limit, limit], [`${colourOf(-limit, limit)}, ${colourOf(-1e-9, limit)} 50%`, `${colourOf(1e-9, limit)} 50%`, colourOf(limit, limit)]);
+  if (view.colouring?.scale) scale(view.colouring.name, view.colouring.scale.ends, view.colouring.scale.stops);
+  for (const [category, colour] of view.colouring?.key ?? []) {
+    const item = element("span", key);
+    element("span", item, { className: "swatch" }).style.background = colour;
+    item.append(category);
+  }
+  const sentences = [view.layer.key];
+  if (directed) sentences.push("Arrows point to the unit that is affected, which has the row in the matrix.");
+  if (view.inTissue) sentences.push("Units are at their positions, fanned out if they share one.");
+  if (view.inTissue && view.tissue.unplaced) sentences.push("Those in the bottom row have none.");
+  part(".meaning").textContent = sentences.join(" ");
+}
+
+function showLayer(name) {
+  view.layer = view.layers[name];
+  for (const button of explorer.querySelectorAll("button[data-layer]")) button.ariaPressed = button.dataset.layer === name;
+  for (const block of document.querySelectorAll("[data-of-layer]")) block.classList.toggle("other-layer", block.dataset.ofLayer !== name);
+  redraw();
+}
+
+function openRow(table, row) {
+  const neighbour = (step) => {
+    const next = table.rows[table.rows.indexOf(row) + step];
+    if (next !== undefined) openRow(table, next);
+  };
+  panel.open(...table.pairIn(row).map((name) => placeOfName.get(name)), neighbour);
+}
+
+for (const [select, chosen] of [[".order-by", view.orderBy], [".colour-by", view.colourBy]]) {
+  for (const { name } of view.columns) element("option", part(select), { value: name, textContent: name });
+  part(select).value = chosen;
+}
+part(".in-tissue").checked = view.inTissue;
+part(".in-tissue").parentNode.hidden = !view.tissue;
+part(".order-by").onchange = () => {
+  part(".in-tissue").checked = false;
+  redraw();
+};
+part(".colour-by").onchange = part(".in-tissue").onchange = redraw;
+for (const control of document.querySelectorAll("[data-layer]")) control.onclick = () => showLayer(control.dataset.layer);
+for (const table of pairTables) table.root.addEventListener("pick", ({ detail }) => openRow(table, detail));
+for (const box of searchBoxes) {
+  box.addEventListener("input", () => search(box.value));
+  box.addEventListener("keydown", (event) => {
+    const button = box.parentNode.querySelector(".open-pair");
+    if (event.key !== "Enter" || button.hidden) return;
+    event.preventDefault(); // Or the key would go on to press the dialog's first button.
+    button.click();
+  });
+}
+addEventListener("keydown", ({ key }) => key === "Escape" && !panel.dialog.open && search(""));
+addEventListener("pageshow", () => search(searchBoxes.find(({ value }) => value)?.value ?? ""));
+addEventListener("resize", () => drawings[0].width !== part("svg.network").clientWidth && redraw());
+explorer.hidden = false;
+showLayer(view.layer);

@@ -10,7 +10,18 @@ for (const section of document.querySelectorAll("section[id]")) {
 for (const button of document.querySelectorAll(".copyable > button")) {
   button.onclick = async () => {
     getSelection().selectAllChildren(button.nextElementSibling);
-    await navigator.clipboard.writeText(button.nextElementSibling.innerText);
-    button.textContent = "Copied";
+    try {
+      await navigator.clipboard.writeText(button.nextElementSibling.innerText);
+      button.textContent = "Copied";
+    } catch {
+      // Browsers offer no clipboard to a page on plain HTTP, and may refuse it to any.
+      button.textContent = document.execCommand("copy") ? "Copied" : "Selected: now press Ctrl+C or ⌘C";
+    }
   };
 }
+
+addEventListener("beforeprint", () => {
+  const closed = [...document.querySelectorAll("details:not([open])")];
+  for (const details of closed) details.open = true;
+  addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
+});
