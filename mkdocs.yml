@@ -53,6 +53,7 @@ nav:
       - behaviour.md
       - report.md
       - synapses.md
+      - studies.md
       - result-file.md
   - Background:
       - method.md

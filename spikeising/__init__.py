@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from spikeising.estimators import fit_spins as fit_spins
     from spikeising.io import load as load
     from spikeising.model.ising import Model as Model
+    from spikeising.study.result import Study as Study
     from spikeising.support.errors import InputError as InputError
     from spikeising.support.progress import show_progress as show_progress
     from spikeising.synapses import find_synapses as find_synapses
+    from spikeising.workflows.batch.groups import compare_groups as compare_groups
     from spikeising.workflows.batch.running import fit_batch as fit_batch
     from spikeising.workflows.fit import fit as fit
     from spikeising.workflows.result import Result as Result
@@ -26,8 +28,10 @@ _HOMES = {
     "InputError": "support.errors",
     "Model": "model.ising",
     "Result": "workflows.result",
+    "Study": "study.result",
     "compare": "conditions",
     "compare_conditions": "conditions",
+    "compare_groups": "workflows.batch.groups",
     "find_synapses": "synapses",
     "fit": "workflows.fit",
     "fit_batch": "workflows.batch.running",

@@ -8,15 +8,48 @@ import typer
 
 from spikeising.cli import options
 from spikeising.cli.printing import print_rows
+from spikeising.support.errors import InputError
+
+_GROUPS = "Comparing groups"
 
 
 @options.with_reading_options
 @options.with_model_options(without="bin_size")
 def batch(
-    recordings: Annotated[list[Path], typer.Argument(help="Files of spikes, or sorters' folders.")],
     reading: dict[str, Any],
     model: dict[str, Any],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR")],
+    recordings: Annotated[
+        list[Path] | None, typer.Argument(help="Files of spikes, or sorters' folders.")
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="A table with a row for each recording, and columns of labels or reading options.",
+            rich_help_panel=_GROUPS,
+        ),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="The label, of the sheet or the files, that defines the groups. Repeat to cross.",
+            rich_help_panel=_GROUPS,
+        ),
+    ] = None,
+    replicate: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="The label that names the animal or culture, which is the unit of the tests.",
+            show_default="each recording",
+            rich_help_panel=_GROUPS,
+        ),
+    ] = None,
+    analysis: Annotated[
+        str, typer.Option(metavar="fit|synapses", help="What to run on each recording.")
+    ] = "fit",
     bin_sizes: Annotated[
         list[str] | None,
         typer.Option(
@@ -31,28 +64,36 @@ def batch(
     scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Fit many recordings, wells or bin widths, and compare them. Run it again to resume."""
+    """Analyse many recordings or wells, and compare their groups. Run it again to resume."""
     from spikeising.support.executors import open_executor
     from spikeising.support.progress import show_progress
-    from spikeising.workflows.batch.running import fit_batch
 
+    if bool(sheet) == bool(recordings):
+        raise InputError("Give either the recordings, or a table of them with --sheet.")
+    if replicate and not by:
+        raise InputError("--replicate belongs to a comparison. Name its groups with --by.")
+    widths = [size for sizes in bin_sizes or [] for size in sizes.split(",")]
+    shared: dict[str, Any] = {"analysis": analysis, "model": model, "reading": reading}
+    shared |= {"threads": threads, "overwrite": overwrite}
     with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
-        table = fit_batch(
-            recordings,
-            output,
-            [size for sizes in bin_sizes or [] for size in sizes.split(",")],
-            model=model,
-            reading=reading,
-            executor=executor,
-            threads=threads,
-            overwrite=overwrite,
-        )
+        if sheet or by:
+            from spikeising.study.wording import short_summary
+            from spikeising.workflows.batch.groups import compare_groups
+
+            shared |= {"replicate": replicate, "bin_size": widths, "executor": executor}
+            study = compare_groups(sheet or recordings, output, by or (), **shared)
+            table = study.table
+            closing = [*short_summary(study), ("Report", str(output / "report.html"))]
+        else:
+            from spikeising.workflows.batch.running import fit_batch
+
+            table = fit_batch(recordings or [], output, widths, executor=executor, **shared)
+            closing = []
     failed = table[table["status"] == "failed"]
-    print_rows(
-        (row.status.capitalize(), f"{row.folder}: {row.n_edges:,} edges, {row.verdict}")
-        for row in table.drop(failed.index).itertuples()
-    )
-    print_rows([("Table", str(output / "comparison.csv"))])
+    for row in table.drop(failed.index).to_dict("records"):
+        found = ", ".join(filter(None, [f"{row['n_edges']:,} edges", row.get("verdict")]))
+        print_rows([(row["status"].capitalize(), f"{row['folder']}: {found}")])
+    print_rows([*closing, ("Table", str(output / "comparison.csv"))])
     if len(failed):
         print_rows((("Failed", f"{r.folder}: {r.error}") for r in failed.itertuples()), err=True)
         raise typer.Exit(1)

@@ -50,6 +50,8 @@ def export(
     threshold = model.get("threshold")
     suffixes = [suffix.strip().lower() for suffix in formats.split(",")]
     require_formats(suffixes)
+    if (saved / "study.json").is_file():
+        return _export_study(saved, output or saved, suffixes, threshold, overwrite)
     file = saved / "result.h5" if saved.is_dir() else saved
     result, folder = load_result(file), output or file.parent
     Arrangement(order_by, colour_by).require_in(result.units)
@@ -82,6 +84,20 @@ def export(
     written = [("Figures", str(folder / "figures")), ("Report", str(folder / "report.html"))]
     written += [("Pair", str(folder / "figures" / name)) for name in panels]
     print_rows([*(wording.short_summary(result) if anew else []), *written])
+
+
+def _export_study(
+    saved: Path, folder: Path, formats: list[str], threshold: str | None, overwrite: bool
+) -> None:
+    from spikeising.study.result import Study
+    from spikeising.support.staging import require_writable
+
+    if threshold is not None:
+        raise InputError("A study takes its --threshold when it is run. Give it to the batch.")
+    if folder.resolve() != saved.resolve():
+        require_writable(folder, overwrite, names=[])
+    Study.load(saved).write(folder, formats, overwrite)
+    print_rows([("Figures", str(folder / "figures")), ("Report", str(folder / "report.html"))])
 
 
 def _is_new(threshold: str, result: Any, file: Path) -> bool:

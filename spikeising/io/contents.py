@@ -83,6 +83,8 @@ class Contents:
         The interval tables, each with `start` and `stop` in seconds.
     separate : bool
         Whether the groups are different networks.
+    wells : dict
+        The labels of every well that a plate lists, whether or not it has spikes.
     repeats : str
         The name of the table that holds trials by definition, or "".
     binned : bool
@@ -107,6 +109,7 @@ class Contents:
     stop: float | None = None
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     separate: bool = False
+    wells: dict[str, dict[str, str]] = field(default_factory=dict)
     repeats: str = ""
     binned: bool = False
     bin_size: float | None = None

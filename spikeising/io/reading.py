@@ -162,6 +162,14 @@ def list_groups(source: Any, *, bin_size: float | None = None, **options: Any) -
     return contents.groups if contents.separate and len(contents.groups) > 1 else []
 
 
+def silent_wells(source: Any, *, bin_size: float | None = None, **options: Any) -> dict[str, dict]:
+    """The labels of each well that a plate lists, and that has no spikes."""
+    with naming(source):
+        contents = read_contents(source, ReadOptions.of(options), bin_size)
+    silent = contents.wells.keys() - contents.groups if contents.separate else ()
+    return {well: contents.wells[well] | contents.source.labels for well in sorted(silent)}
+
+
 @contextmanager
 def naming(source: Any) -> Iterator[None]:
     """Put the input's name before any message about it."""

@@ -8,6 +8,7 @@ from spikeising.recording.spikes import Source, Units
 LEAST_UNITS = 10
 """With fewer units, the nearest fifth of the pairs is only a handful."""
 
+_RINGS = 8
 _IN_MICROMETRES = ("MEA HDF5", "Phy", "IBL ALF", "MaxWell", "SpikeInterface")
 
 
@@ -34,11 +35,8 @@ def falloff(pairs: pd.DataFrame, column: str) -> float:
     float
         NaN without distances, or if fewer than ten units have a position.
     """
-    if "distance" not in pairs:
-        return np.nan
-    apart = pairs["distance"].gt(0) & ~pairs.get("same_electrode", np.False_)
-    pairs = pairs[apart & pairs[column].notna()]
-    if pairs.iloc[:, :2].stack().nunique() < LEAST_UNITS:
+    pairs = _placed(pairs, column)
+    if pairs.empty:
         return np.nan
     # Rounding keeps equal distances equal, whatever the direction that they were measured in.
     distances = (pairs["distance"] / pairs["distance"].max()).round(9)
@@ -49,3 +47,25 @@ def falloff(pairs: pd.DataFrame, column: str) -> float:
         return float(np.average(pairs[column], weights=weights))
 
     return mean_of_first(1 / 5, ascending=True) - mean_of_first(1 / 2, ascending=False)
+
+
+def by_distance(pairs: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Return the mean `distance` and `coupling` of up to eight rings with equally many pairs.
+
+    The arguments are those of `falloff`, and there are no rows where that is NaN.
+    """
+    pairs = _placed(pairs, column)
+    if pairs.empty:
+        return pd.DataFrame({"distance": [], "coupling": []})
+    ring = np.ceil(pairs["distance"].round(6).rank(pct=True) * _RINGS)
+    means = pairs[["distance", column]].groupby(ring.to_numpy()).mean()
+    return means.set_axis(["distance", "coupling"], axis=1).reset_index(drop=True)
+
+
+def _placed(pairs: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The pairs with a distance and a value; none, if they are of too few units."""
+    if "distance" not in pairs:
+        return pairs[:0]
+    apart = pairs["distance"].gt(0) & ~pairs.get("same_electrode", np.False_)
+    pairs = pairs[apart & pairs[column].notna()]
+    return pairs if pairs.iloc[:, :2].stack().nunique() >= LEAST_UNITS else pairs[:0]

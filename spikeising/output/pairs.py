@@ -106,9 +106,13 @@ class PairTable:
         return arrays
 
     def graph(self, layer: str = EDGE) -> nx.Graph:
-        """The nodes and a layer's links, with their columns as attributes, and `weight`."""
+        """The nodes and a layer's links, with their columns as attributes, and `weight`.
+
+        `abs_weight` is for tools, such as those that find communities, that fail on a signed one.
+        """
         links = self.links(layer).drop(columns=layer).set_index(self.ends)
         links["weight"] = links[self.layers[layer].weight]
+        links["abs_weight"] = links["weight"].abs()
         network = nx.DiGraph() if self.directed else nx.Graph()
         network.add_nodes_from(self.nodes.to_dict("index").items())
         network.add_edges_from((a, b, values) for (a, b), values in links.to_dict("index").items())

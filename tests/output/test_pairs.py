@@ -30,6 +30,7 @@ def pairs():
 
 def test_each_layer_has_its_own_graph_and_weights(pairs):
     assert list(pairs.graph().edges(data="weight")) == [("a", "c", -0.5), ("a", "b", 0.1)]
+    assert list(pairs.graph().edges(data="abs_weight")) == [("a", "c", 0.5), ("a", "b", 0.1)]
     assert list(pairs.graph("slow").edges(data="weight")) == [("c", "b", 2.0)]
     assert dict(pairs.graph().nodes(data="rate_hz")) == {"a": 2, "b": 1, "c": 3}
     assert pairs.weights("slow").to_numpy().tolist() == [[0, 0, 0], [0, 0, 2], [0, 0, 0]]

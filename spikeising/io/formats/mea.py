@@ -48,7 +48,7 @@ def read(path: Path, options: ReadOptions) -> Contents:
         start, stop = _span(file)
         rate = measures.per_second(hdf5.stated_unit(file["spikes"])) or 1.0
         source = Source(labels=hdf5.labels(file.get("meta")))
-        return Contents(trains, rate, start=start, stop=stop, source=source)
+        return Contents(trains, rate, start=start, stop=stop, wells=wells, source=source)
 
 
 def _well_labels(file: h5py.File) -> dict[str, dict[str, str]]:

@@ -1,9 +1,24 @@
 """What a batch needs to know of each kind of analysis."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from spikeising.inference.settings import MODEL_OPTIONS, Settings
+from spikeising.io import read_recording
+from spikeising.io.options import ReadOptions
 from spikeising.output.saved.fit import same_input
+from spikeising.output.saved.parts import Parts, same_parts
+from spikeising.output.saved.recording import write_units
+from spikeising.recording.screening import screen
+from spikeising.recording.spikes import Recording
+from spikeising.study.refitting import NetworkRefitter, Refitter, SynapseRefitter
+from spikeising.support.errors import InputError
+from spikeising.support.options import declared, sort_keywords
+from spikeising.synapses import SynapseResult, find_synapses
+from spikeising.synapses.eligibility import finely_screened, without_rare
+from spikeising.synapses.timeline import repeated_spans
 from spikeising.workflows.fit import fit, prepare
 from spikeising.workflows.result import Result
 
@@ -18,6 +33,10 @@ class BatchAnalysis(NamedTuple):
     would_give : callable
         `would_give(result, recording, **options)` tells, quickly, whether `run` would give this
         saved result again.
+    screen : callable
+        `screen(recording, options)` leaves out of a `Recording` what the analysis would.
+    refitter : callable
+        `refitter(result, recording)` takes a result and its screened recording, for a study.
     figures : tuple of str
         The keys of the summary that go into `comparison.csv`.
     pair_columns : tuple of str
@@ -26,6 +45,8 @@ class BatchAnalysis(NamedTuple):
 
     run: Callable[..., Any]
     would_give: Callable[..., bool]
+    screen: Callable[[Recording, Mapping[str, Any]], Recording]
+    refitter: Callable[[Any, Recording], Refitter]
     figures: tuple[str, ...]
     pair_columns: tuple[str, ...]
 
@@ -40,9 +61,24 @@ def _fit_would_give(result: Any, recording: Any, **options: Any) -> bool:
     )
 
 
-FIT = BatchAnalysis(
+def _search_would_give(result: Any, recording: Any, **options: Any) -> bool:
+    # A search keeps no spikes, so the file, the units, their counts and the time stand for them.
+    read = finely_screened(read_recording(recording, **options)).recording
+    return (
+        isinstance(result, SynapseResult)
+        and result.refractoriness is not None
+        and (result.source.checksum, result.seconds) == (read.source.checksum, read.spans.seconds)
+        and np.array_equal(result.n_spikes, [len(ticks) for ticks in read.spikes])
+        and result.stimulus_controlled == repeated_spans(read.spans).any()
+        and same_parts(*(Parts(write_units(u)) for u in (result.read_units, without_rare(read))))
+    )
+
+
+_FIT = BatchAnalysis(
     run=fit,
     would_give=_fit_would_give,
+    screen=lambda read, options: screen(read, options.get("bin_size", Settings.bin_size)).recording,
+    refitter=lambda result, _: NetworkRefitter.of(result, result.pair_table),
     figures=(
         "verdict",
         "n_units",
@@ -58,3 +94,24 @@ FIT = BatchAnalysis(
     ),
     pair_columns=("coupling", "unshrunk", "edge"),
 )
+_SYNAPSES = BatchAnalysis(
+    run=find_synapses,
+    would_give=_search_would_give,
+    screen=lambda read, _: finely_screened(read).recording,
+    refitter=SynapseRefitter,
+    figures=("n_units", "n_pairs", "n_edges", "n_excitatory", "n_inhibitory", "n_synchronous"),
+    pair_columns=(),
+)
+ANALYSES = {"fit": _FIT, "synapses": _SYNAPSES}
+
+
+def require_options(analysis: str, options: Mapping[str, Any]) -> None:
+    """Report once, and at once, a mistake that every item would meet."""
+    if analysis not in ANALYSES:
+        raise InputError(f"--analysis is {analysis!r}. Choose from {', '.join(ANALYSES)}.")
+    checked = {name: value for name, value in options.items() if name != "covariates"}
+    model, reading = sort_keywords(checked, MODEL_OPTIONS, declared(ReadOptions))
+    Settings.chosen(model.pop("bin_size", None), **model)
+    for name in [name for name in options if name not in reading and analysis == "synapses"][:1]:
+        flag = "bin" if name == "bin_size" else name.replace("_", "-")
+        raise InputError(f"The search for synapses takes no --{flag}. Leave it out.")

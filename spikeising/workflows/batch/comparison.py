@@ -6,21 +6,25 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from spikeising.output.tables import correlation
+from spikeising.study.matching import Extent
 from spikeising.workflows.batch.items import Item
 
-_AGREEMENT = ("edge_overlap", "sign_agreement", "coupling_correlation")
+AGREEMENT = ("edge_overlap", "sign_agreement", "coupling_correlation")
 
 
 class Outcome(NamedTuple):
     """What became of an item.
 
-    `status` is "fitted", "skipped" or "failed". `pairs` is indexed by the two units.
+    `status` is "fitted", "skipped" or "failed". `pairs` is indexed by the two units. `extent` and
+    `labels` are what a study needs to know before it matches the items.
     """
 
     status: str
     error: str = ""
     figures: Mapping[str, Any] | None = None
     pairs: pd.DataFrame | None = None
+    extent: Extent | None = None
+    labels: Mapping[str, str] = {}
 
 
 def comparison(
@@ -33,16 +37,16 @@ def comparison(
         row: dict[str, Any] = {
             "recording": item.recording.name,
             "group": item.group,
-            "bin_ms": round(item.bin_ms, 6),
+            "bin_ms": item.bin_ms,
             "folder": item.name,
             "status": outcome.status,
-            **dict.fromkeys([*figures, *_AGREEMENT]),
+            **dict.fromkeys([*figures, *AGREEMENT]),
             **(outcome.figures or {}),
         }
         if outcome.pairs is not None:
             first = references.setdefault((item.request, item.group), outcome.pairs)
             if first is not outcome.pairs:
-                row |= zip(_AGREEMENT, _agreement(first, outcome.pairs), strict=True)
+                row |= zip(AGREEMENT, _agreement(first, outcome.pairs), strict=True)
         rows.append(row | {"error": outcome.error})
     return pd.DataFrame(rows).convert_dtypes()
 

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 from spikeising.inference.settings import MODEL_OPTIONS, Settings
 from spikeising.io import list_groups
 from spikeising.io.options import ReadOptions
+from spikeising.io.reading import silent_wells
+from spikeising.io.text.labels import natural_order
 from spikeising.support.errors import InputError
 from spikeising.support.options import declared
 
@@ -21,10 +23,15 @@ _LONGEST_PART = 60
 
 
 class Request(NamedTuple):
-    """A recording to analyse, with the keywords of its analysis apart from the bin width."""
+    """A recording to analyse, with the keywords of its analysis apart from the bin width.
+
+    From a sheet it has `labels`, and a `variant` that tells it from other rows of the same well.
+    """
 
     recording: Path
     options: Mapping[str, Any]
+    labels: Mapping[str, str] = {}
+    variant: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,12 @@ class Item:
     recording: Path
     options: Mapping[str, Any]
     name: str
+    analysis: str = "fit"
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keywords of `read_recording`."""
+        return _for_reading(self.options)
 
     @property
     def group(self) -> str | None:
@@ -46,13 +59,22 @@ class Item:
         return self.options.get("group")
 
     @property
-    def bin_ms(self) -> float:
-        """The bin width in milliseconds."""
-        return self.options.get("bin_size", Settings.bin_size) * 1e3
+    def bin_ms(self) -> float | None:
+        """The bin width of a fit, in milliseconds."""
+        width = self.options.get("bin_size", Settings.bin_size)
+        return round(width * 1e3, 6) if self.analysis == "fit" else None
 
 
-def list_items(requests: Sequence[Request], widths: Sequence[float] = ()) -> list[Item]:
-    """An item for every well of every request, at each of the bin `widths` in seconds."""
+def list_items(
+    requests: Sequence[Request],
+    widths: Sequence[float] = (),
+    analysis: str = "fit",
+    with_silent: bool = False,
+) -> list[Item]:
+    """An item for every well of every request, at each of the bin `widths` in seconds.
+
+    `with_silent`, the wells that a plate lists without any spikes are items too.
+    """
     if not requests:
         raise InputError("There are no recordings. Give one or more.")
     stems = _stems([request.recording.resolve() for request in requests])
@@ -60,10 +82,12 @@ def list_items(requests: Sequence[Request], widths: Sequence[float] = ()) -> lis
     items = []
     for number, request in enumerate(requests):
         path, options = request.recording.resolve(), _with_full_paths(request.options)
-        for group in _groups(path, options | bins[0]):
+        for group in _groups(path, options | bins[0], with_silent):
             for stated_bin in bins:
-                item = Item(number, path, options | stated_bin | {"group": group}, name="")
-                parts = (stems[path], group and _plain(group), f"{item.bin_ms:.9g}ms")
+                item = Item(number, path, options | stated_bin | {"group": group}, "", analysis)
+                kind = analysis if item.bin_ms is None else f"{item.bin_ms:.9g}ms"
+                variant = request.variant and _digest(request.variant)
+                parts = (stems[path], group and _plain(group), variant, kind)
                 items.append(replace(item, name="_".join(filter(None, parts))))
     return _with_distinct_names(items)
 
@@ -84,12 +108,21 @@ def _with_full_paths(options: Mapping[str, Any]) -> dict[str, Any]:
     return full
 
 
-def _groups(path: Path, options: Mapping[str, Any]) -> Sequence[str | None]:
+def _for_reading(options: Mapping[str, Any]) -> dict[str, Any]:
+    names = ["bin_size", *(option.name for option in declared(ReadOptions))]
+    return {name: options[name] for name in names if name in options}
+
+
+def _groups(path: Path, options: Mapping[str, Any], with_silent: bool) -> Sequence[str | None]:
     if options.get("group") not in (None, ""):
         return [str(options["group"])]
-    names = ["bin_size", *(option.name for option in declared(ReadOptions))]
     try:
-        return list_groups(path, **{n: options[n] for n in names if n in options}) or [None]
+        wells = list_groups(path, **_for_reading(options))
+        if wells and with_silent:
+            wells = sorted(
+                [*wells, *silent_wells(path, **_for_reading(options))], key=natural_order
+            )
+        return wells or [None]
     except (InputError, OSError):
         # The analysis meets the same error, and reports it as that item's.
         return [None]

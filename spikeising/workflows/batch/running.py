@@ -2,29 +2,25 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor, Future, as_completed
-from contextlib import nullcontext
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
-from spikeising.inference.settings import MODEL_OPTIONS, Settings
-from spikeising.io.options import ReadOptions
+from spikeising.study.matching import Extent
 from spikeising.support import measures
 from spikeising.support.errors import InputError, naming_flags, on_command_line
-from spikeising.support.executors import CLUSTER_LOST, open_executor
 from spikeising.support.inputs import Inputs
-from spikeising.support.options import declared, sort_keywords
 from spikeising.support.output import write_csv
 from spikeising.support.ownership import RESULT
-from spikeising.support.parallel import count_cores
 from spikeising.support.progress import step
 from spikeising.support.staging import require_room, staged
-from spikeising.workflows.batch.analyses import FIT, BatchAnalysis
+from spikeising.workflows.batch.analyses import ANALYSES, require_options
 from spikeising.workflows.batch.comparison import Outcome, comparison
 from spikeising.workflows.batch.items import Item, Request, list_items
+from spikeising.workflows.batch.workers import Workers, open_workers
 from spikeising.workflows.saved import load_result
 
 TABLE = "comparison.csv"
@@ -35,6 +31,7 @@ def fit_batch(
     folder: str | Path,
     bin_sizes: Sequence[Any] = (),
     *,
+    analysis: str = "fit",
     model: Mapping[str, Any] | None = None,
     reading: Mapping[str, Any] | None = None,
     covariates: Any = None,
@@ -55,6 +52,8 @@ def fit_batch(
         Gets the table, and a result folder for each item.
     bin_sizes : list of str, float or quantity, optional
         Bin widths, as in ["20ms", "10ms"]; by default 20 ms. Each is compared with the first.
+    analysis : {"fit", "synapses"}, default "fit"
+        What to run on each. The search for synapses takes only `reading`.
     model, reading : mapping, optional
         Keywords of `fit` for every item, as in {"estimator": "drple"} and {"stop": "10min"}.
     covariates : str, Path, DataFrame, mapping or list, optional
@@ -77,26 +76,46 @@ def fit_batch(
     ------
     InputError
         Before any fit, if an option is wrong or the table cannot be written.
-    """
-    options = {"covariates": covariates, **(model or {}), **(reading or {})}
-    stated = [] if (one := options.pop("bin_size", None)) is None else [one]
-    name = "--bin" if on_command_line() else "`bin_sizes`"
-    widths = dict.fromkeys(measures.duration(size, name) for size in _list(bin_sizes) or stated)
-    # A mistake that every item would meet is reported once, and at once.
-    checked = {key: value for key, value in options.items() if key != "covariates"}
-    Settings.chosen(None, **sort_keywords(checked, MODEL_OPTIONS, declared(ReadOptions))[0])
 
-    paths = dict.fromkeys(Path(path).expanduser().resolve() for path in _list(recordings))
-    requests = [Request(path, options) for path in paths]
-    inputs = Inputs.of(*paths, options=options)
-    batch = Batch(FIT, Path(folder).resolve(), inputs, overwrite, on_command_line())
-    require_room(batch.folder, overwrite, inputs, [TABLE])
+    See Also
+    --------
+    compare_groups : The same, with each recording's measures and tests between groups.
+    """
+    options, widths = shared_options(analysis, bin_sizes, model, reading, covariates)
+    requests = [Request(path, options) for path in distinct_paths(recordings)]
+    batch = Batch.of(requests, folder, overwrite, [TABLE])
     with step("Listing the recordings"):
-        items = list_items(requests, list(widths))
-    table = comparison(items, batch.run(items, executor, threads), FIT.figures)
-    with staged(batch.folder, overwrite, inputs) as stage:
+        items = list_items(requests, widths, analysis)
+    with open_workers(executor, threads, len(items)) as workers:
+        outcomes = batch.run(items, workers, with_pairs=len(widths) > 1)
+    table = comparison(items, outcomes, ANALYSES[analysis].figures)
+    with staged(batch.folder, overwrite, batch.inputs) as stage:
         write_csv(table, stage / TABLE)
     return table
+
+
+def shared_options(
+    analysis: str,
+    bin_sizes: Any,
+    model: Mapping[str, Any] | None,
+    reading: Mapping[str, Any] | None,
+    covariates: Any,
+) -> tuple[dict[str, Any], list[float]]:
+    """The checked keywords of every item, and apart from them the bin widths in seconds."""
+    options = {"covariates": covariates, **(model or {}), **(reading or {})}
+    options = {name: value for name, value in options.items() if value is not None}
+    stated = [options.pop("bin_size")] if "bin_size" in options else []
+    name = "--bin" if on_command_line() else "The bin size"
+    widths = [
+        *dict.fromkeys(measures.duration(size, name) for size in as_list(bin_sizes) or stated)
+    ]
+    require_options(analysis, options | ({"bin_size": widths[0]} if widths else {}))
+    return options, widths
+
+
+def distinct_paths(recordings: Any) -> list[Path]:
+    """Each of the recordings once, by its full path."""
+    return [*dict.fromkeys(Path(path).expanduser().resolve() for path in as_list(recordings))]
 
 
 @dataclass(frozen=True)
@@ -107,40 +126,38 @@ class Batch:
     `flags` says whether errors name the command line's flags.
     """
 
-    analysis: BatchAnalysis
     folder: Path
     inputs: Inputs
     overwrite: bool
     flags: bool
 
-    def run(
-        self, items: Sequence[Item], executor: Executor | None, threads: int | None
-    ) -> list[Outcome]:
-        """Each item's outcome, from `executor` or else from local processes on `threads` cores."""
-        cores = count_cores(threads)
-        workers = min(cores, len(items))
-        each = 1 if executor else cores // workers
-        pool = nullcontext(executor) if executor else open_executor(workers=workers)
-        with pool as running, step("Fitting the batch", len(items)) as advance:
-            jobs = [self._submit(running, item, each) for item in items]
-            for _ in as_completed(jobs):
-                advance()
-        return [_outcome(job) for job in jobs]
+    @classmethod
+    def of(
+        cls,
+        requests: Sequence[Request],
+        folder: str | Path,
+        overwrite: bool,
+        names: Sequence[str],
+        sheet: Any = None,
+    ) -> Self:
+        """Refuses, before any work, a `folder` that cannot take the files of these `names`."""
+        options = {str(place): request.options for place, request in enumerate(requests)}
+        inputs = Inputs.of(sheet, *(request.recording for request in requests), options=options)
+        require_room(folder := Path(folder).resolve(), overwrite, inputs, names)
+        return cls(folder, inputs, overwrite, on_command_line())
 
-    def _submit(self, executor: Executor, item: Item, threads: int) -> Future[Outcome]:
-        try:
-            return executor.submit(self._analyse, item, threads)
-        except Exception as error:  # each kind of executor has its own for having stopped
-            failed: Future[Outcome] = Future()
-            failed.set_exception(error)
-            return failed
+    def run(self, items: Sequence[Item], workers: Workers, with_pairs: bool) -> list[Outcome]:
+        """Each item's outcome; `with_pairs`, also the pairs by which to compare items."""
+        jobs = [(item, with_pairs) for item in items]
+        done = workers.map(self._analyse, jobs, "Fitting the batch")
+        return [Outcome("failed", one) if isinstance(one, str) else one for one in done]
 
-    def _analyse(self, item: Item, threads: int) -> Outcome:
-        folder = self.folder / item.name
+    def _analyse(self, item: Item, with_pairs: bool, threads: int) -> Outcome:
+        folder, analysis = self.folder / item.name, ANALYSES[item.analysis]
         with naming_flags(self.flags):
             if (folder / RESULT).exists() and not self.overwrite:
                 status, result = "skipped", load_result(folder)
-                if not self.analysis.would_give(result, item.recording, **item.options):
+                if not analysis.would_give(result, item.recording, **item.options):
                     raise InputError(
                         f"{item.name} holds a result of other input or settings, or of an earlier "
                         "release. Choose another folder with -o, or replace it with --overwrite."
@@ -148,23 +165,19 @@ class Batch:
             else:
                 require_room(folder, self.overwrite, self.inputs)
                 status = "fitted"
-                result = self.analysis.run(item.recording, threads=threads, **item.options)
+                result = analysis.run(item.recording, threads=threads, **item.options)
                 with staged(folder, self.overwrite, self.inputs | result.inputs(folder)) as stage:
                     result.write(stage)
-        figures = {name: result.summary[name] for name in self.analysis.figures}
-        pairs = result.pairs.set_index(result.pair_table.ends)[list(self.analysis.pair_columns)]
-        return Outcome(status, "", figures, pairs)
+        figures = {name: result.summary[name] for name in analysis.figures}
+        table, pairs = result.pair_table, None
+        if with_pairs:
+            pairs = table.table.set_index(table.ends)[list(analysis.pair_columns)]
+        n_spikes, rates = table.nodes["n_spikes"], table.nodes["rate_hz"]
+        extent = Extent.of(rates.to_numpy(), round(float(n_spikes.sum() / rates.sum()), 6))
+        return Outcome(status, "", figures, pairs, extent, result.source.labels)
 
 
-def _outcome(job: Future[Outcome]) -> Outcome:
-    if job.cancelled():
-        return Outcome("failed", CLUSTER_LOST)
-    if (error := job.exception()) is None:
-        return job.result()
-    return Outcome("failed", str(error) if isinstance(error, InputError) else repr(error))
-
-
-def _list(values: Any) -> list[Any]:
+def as_list(values: Any) -> list[Any]:
     """One text or number stands for a list of one, and not for a list of its letters."""
     is_one = isinstance(values, str | os.PathLike | float | int) or getattr(values, "ndim", 1) == 0
     return [values] if is_one else list(values)

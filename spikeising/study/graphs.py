@@ -1,0 +1,83 @@
+"""The shape of a graph, against random graphs in which every unit keeps its degree."""
+
+import networkx as nx
+import numpy as np
+
+from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.compiling import compiled
+
+SHAPES = ("clustering", "modularity", "hub_density")
+"""Each is measured of the graph, of the random graphs (`_random`), and as their difference."""
+
+# A large graph's random twins hardly differ from each other, so it needs few.
+_MOST_TWINS, _LINKS_IN_ALL_TWINS = 10, 20_000
+_SWAPS_PER_LINK = 20
+
+
+def graph_measures(linked: Bools, rng: np.random.Generator) -> dict[str, float]:
+    """Measure a graph without weights, signs or directions.
+
+    Parameters
+    ----------
+    linked : ndarray of bool, shape (units, units)
+        Symmetric, with an empty diagonal.
+    rng : numpy.random.Generator
+        For the random graphs and the search for modules.
+
+    Returns
+    -------
+    dict
+        The mean `degree`, the share of units that are `hubs` (with a degree more than one standard
+        deviation above the mean), and the `SHAPES`, which a graph without links does not have.
+    """
+    degrees = linked.sum(axis=1)
+    hubs = degrees > degrees.mean() + degrees.std()
+    own = random = np.full(len(SHAPES), np.nan)
+    if n_links := degrees.sum() // 2:
+        own = _shapes(linked, hubs, rng)
+        n_twins = np.clip(_LINKS_IN_ALL_TWINS // n_links, 1, _MOST_TWINS)
+        random = np.mean([_shapes(rewired(linked, rng), hubs, rng) for _ in range(n_twins)], axis=0)
+    measures = {"degree": degrees.mean(), "hubs": hubs.mean()}
+    for name, value, by_chance in zip(SHAPES, own, random, strict=True):
+        excess = round(value - by_chance, 12)
+        measures |= {name: value, f"{name}_random": by_chance, f"{name}_excess": excess}
+    return measures
+
+
+def rewired(linked: Bools, rng: np.random.Generator) -> Bools:
+    """A random graph with the same degrees, made by swapping the ends of two links at a time."""
+    others = ~np.eye(len(linked), dtype=bool)
+    # In a dense graph nearly every swap is blocked, so its missing links are swapped instead.
+    is_dense = linked.sum() > others.sum() / 2
+    sparse = others & ~linked if is_dense else linked.copy()
+    links = np.argwhere(np.triu(sparse))
+    for _ in range(_SWAPS_PER_LINK if len(links) > 1 else 0):
+        _swap(sparse, links, rng.integers(2 * len(links), size=len(links)))
+    return others & ~sparse if is_dense else sparse
+
+
+def _shapes(linked: Bools, hubs: Bools, rng: np.random.Generator) -> Floats:
+    graph = nx.Graph(np.argwhere(np.triu(linked)).tolist())
+    modules = nx.community.louvain_communities(graph, weight=None, seed=int(rng.integers(2**31)))
+    n_hubs = hubs.sum()
+    among_hubs = linked[hubs][:, hubs].sum() / (n_hubs * (n_hubs - 1)) if n_hubs > 1 else np.nan
+    return np.array([_clustering(linked), nx.community.modularity(graph, modules), among_hubs])
+
+
+def _clustering(linked: Bools) -> float:
+    """As networkx's `average_clustering`, which takes minutes on a large dense graph."""
+    matrix, degrees = linked.astype(np.float32), linked.sum(axis=1)
+    closed = (matrix @ matrix * matrix).sum(axis=1, dtype=float)
+    return float(np.mean(closed / np.maximum(degrees * (degrees - 1), 1)))
+
+
+@compiled
+def _swap(linked: Bools, links: Ints, partners: Ints) -> None:
+    """Offer each link one swap. A partner's number gives another link, and which way round."""
+    for link in range(len(links)):
+        other, end = divmod(partners[link], 2)
+        a, b, c, d = links[link, 0], links[link, 1], links[other, end], links[other, 1 - end]
+        if a != d and c != b and not linked[a, d] and not linked[c, b]:
+            linked[a, b] = linked[b, a] = linked[c, d] = linked[d, c] = False
+            linked[a, d] = linked[d, a] = linked[c, b] = linked[b, c] = True
+            links[link, 1], links[other, 1 - end] = d, b

@@ -1,0 +1,132 @@
+"""A result as a sample to measure, and the same analysis of copies of its recording."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikeising.inference.analysis import Analysis
+from spikeising.inference.binning import Binned
+from spikeising.inference.layers.evidence import HALF_INTERVAL, pair_indices
+from spikeising.inference.network import Network, infer_network
+from spikeising.inference.settings import Settings
+from spikeising.io.timing.intervals import inside
+from spikeising.output.pairs import EDGE, PairTable
+from spikeising.recording.spikes import Recording, Spans
+from spikeising.recording.spins import from_active_bins
+from spikeising.study.matching import Copy
+from spikeising.study.measures import Sample
+from spikeising.support.arrays import Ints
+from spikeising.synapses import SynapseResult, find_synapses
+
+
+class Refitter(ABC):
+    """An analysed recording. `whole` is all of it."""
+
+    whole: Sample
+
+    @abstractmethod
+    def analyse(self, copy: Copy, threads: int | None) -> Sample:
+        """Analyse part of the recording just as the whole was."""
+
+
+class NetworkRefitter(Refitter):
+    """For `fit`. A copy gets the three layers, without the checks.
+
+    `places` has `a` and `b` and what is known of where each pair lies, in the order of the pairs.
+    """
+
+    def __init__(
+        self, binned: Binned, settings: Settings, network: Network, places: pd.DataFrame
+    ) -> None:
+        self._data, self._settings, self._places = binned.data, settings, places
+        assert self._data.spikes is not None
+        bins = self._data.spins.bins
+        starts = bins.origins + bins.offsets * bins.width
+        bounds = np.column_stack([starts, starts + bins.lengths * bins.width])[bins.lengths > 0]
+        self.whole = Sample(self._data.spikes, bounds, places.assign(**_layers(network)))
+
+    @classmethod
+    def of(cls, result: Analysis, table: PairTable) -> "NetworkRefitter":
+        """From a fit and its table of pairs."""
+        return cls(result.binned, result.settings, result.network, _places(table))
+
+    def analyse(self, copy: Copy, threads: int | None) -> Sample:
+        """Fit the copy's units on the transitions in its time."""
+        data, units, bins = self._data, copy.units, self._data.spins.bins
+        active = [np.unique(bins.locate(ticks)).astype(np.int32) for ticks in copy.spikes]
+        within = inside(bins.starts, copy.bounds) & inside(
+            bins.starts + bins.width - 1, copy.bounds
+        )
+        part = replace(
+            data,
+            spins=from_active_bins(active, bins),
+            rows=data.rows[within[data.rows] & within[data.rows + 1]],
+            duplicates=None if data.duplicates is None else data.duplicates[np.ix_(units, units)],
+            spikes=tuple(copy.spikes),
+        )
+        network = infer_network(part, self._settings, threads).network
+        a, b = pair_indices(len(units), self._settings.directed)
+        places = self._places.set_index(["a", "b"]).loc[list(zip(units[a], units[b], strict=True))]
+        pairs = pd.DataFrame({"a": a, "b": b, **places.to_dict("list"), **_layers(network)})
+        return Sample(copy.spikes, copy.bounds, pairs)
+
+
+class SynapseRefitter(Refitter):
+    """For `synapses`, whose result holds no spikes. `recording` is as the search screened it."""
+
+    def __init__(self, result: SynapseResult, recording: Recording) -> None:
+        self._recording = _of_units(recording, result.tested)
+        self.whole = _synapse_sample(result, self._recording.spikes, recording.spans.bounds)
+
+    def analyse(self, copy: Copy, threads: int | None) -> Sample:
+        """Search the copy for synapses."""
+        spans = self._recording.spans
+        rows = np.searchsorted(spans.bounds[:, 0], copy.bounds[:, 0], side="right") - 1
+        loose = spans.loose[rows] & (copy.bounds == spans.bounds[rows])
+        spans = Spans(copy.bounds, loose, spans.origins[rows], spans.trials[rows], spans.conditions)
+        part = replace(_of_units(self._recording, copy.units), spikes=tuple(copy.spikes))
+        result = find_synapses(replace(part, spans=spans), threads=threads)
+        return _synapse_sample(result, [copy.spikes[unit] for unit in result.tested], copy.bounds)
+
+
+def _places(table: PairTable) -> pd.DataFrame:
+    a, b = (table.nodes.index.get_indexer(table.table[end]) for end in table.ends)
+    return pd.DataFrame({"a": a, "b": b, **table.table.filter(["distance", "same_electrode"])})
+
+
+def _layers(network: Network) -> dict[str, np.ndarray]:
+    edges = network.evidence
+    error = (edges.high - edges.low) / (2 * HALF_INTERVAL)
+    columns = _columns(EDGE, network.selection.edges, edges.unshrunk, error)
+    for name, layer in (("functional", network.functional), ("synchronous", network.synchronous)):
+        if layer is not None:
+            columns |= _columns(name, layer.found, layer.value, layer.error)
+    return columns
+
+
+def _columns(layer: str, *values: Any) -> dict[str, np.ndarray]:
+    return dict(zip((layer, f"{layer}_size", f"{layer}_error"), values, strict=True))
+
+
+def _synapse_sample(result: SynapseResult, spikes: Sequence[Ints], bounds: Ints) -> Sample:
+    columns = _columns(EDGE, result.tests.edge, result.tests.weight, result.tests.weight_error)
+    return Sample(spikes, bounds, _places(result.pair_table).assign(**columns))
+
+
+def _of_units(recording: Recording, places: Ints) -> Recording:
+    def chosen(values: Sequence) -> tuple:
+        return tuple(values[place] for place in places)
+
+    units = recording.units
+    part = replace(
+        units,
+        names=chosen(units.names),
+        excluded=chosen(units.excluded),
+        attributes={name: chosen(values) for name, values in units.attributes.items()},
+        positions=None if units.positions is None else units.positions[places],
+    )
+    return replace(recording, spikes=chosen(recording.spikes), units=part)

@@ -1,0 +1,51 @@
+import neo
+import numpy as np
+import pytest
+import quantities as pq
+from elephant.spike_train_correlation import spike_time_tiling_coefficient
+
+from spikeising.io import read_recording
+from spikeising.recording.spikes import to_ticks
+from spikeising.study.activity import activity_measures, tiling_coefficients
+
+
+def test_the_tiling_coefficient_is_elephants():
+    rng = np.random.default_rng(0)
+    first = np.sort([0.01, 9.99, *rng.uniform(0.2, 9.8, 30)])
+    trains = [
+        first,
+        np.sort(first[1:-1:2] + rng.normal(0, 0.03, 15)),
+        np.sort(rng.uniform(0, 10, 90)),
+    ]
+    ours = tiling_coefficients(list(map(to_ticks, trains)), to_ticks([[0, 10]]))
+    objects = [neo.SpikeTrain(train, units="s", t_stop=10) for train in trains]
+    for a, b in [(0, 1), (0, 2), (2, 1)]:
+        theirs = spike_time_tiling_coefficient(objects[a], objects[b], dt=50 * pq.ms)
+        assert ours[a, b] == pytest.approx(theirs, abs=1e-6)
+    assert ours[0, 1] > 0.5
+
+
+def test_time_between_the_spans_is_not_tiled():
+    rng = np.random.default_rng(0)
+    times = np.sort(rng.uniform(0, 400, (2, 2000)))
+    spikes = list(to_ticks(times + 1000 * (times > 200)))
+    assert abs(tiling_coefficients(spikes, to_ticks([[0, 200], [1200, 1400]]))[0, 1]) < 0.05
+    assert tiling_coefficients(spikes, to_ticks([[0, 1400]]))[0, 1] > 0.25
+
+
+@pytest.mark.parametrize(("n_units", "rate"), [(6, 0.5), (16, 3), (40, 10)])
+def test_bursts_are_counted_and_independent_units_have_none(n_units, rate):
+    rng, onsets = np.random.default_rng(0), np.arange(5.0, 120, 10)
+    quiet = [rng.uniform(0, 120, int(120 * rate)) for _ in range(n_units)]
+    bursting = [np.r_[own, (onsets + rng.uniform(0, 0.4, (25, 12))).ravel()] for own in quiet]
+
+    def measures(trains):
+        trains = [neo.SpikeTrain(np.sort(own), units="s", t_stop=120) for own in trains]
+        return activity_measures(read_recording(trains))
+
+    assert measures(quiet)["bursts_per_minute"] == 0
+    assert measures(quiet)["mean_rate_hz"] == pytest.approx(rate)
+    found = measures(bursting)
+    assert (found["bursts_per_minute"], found["n_active_units"]) == (6, n_units)
+    assert found["burst_seconds"] == pytest.approx(0.4, abs=0.06)
+    assert found["burst_spike_share"] == pytest.approx(300 / (300 + 120 * rate), abs=0.05)

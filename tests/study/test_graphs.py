@@ -1,0 +1,36 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from spikeising.study.graphs import graph_measures, rewired
+
+
+def measures(graph):
+    return graph_measures(nx.to_numpy_array(graph, dtype=bool), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("density", [0.1, 0.5, 0.9])
+def test_rewiring_keeps_every_degree_and_little_else(density):
+    linked = nx.to_numpy_array(nx.gnp_random_graph(40, density, seed=0), dtype=bool)
+    twin = rewired(linked, np.random.default_rng(0))
+    assert (twin.sum(axis=1) == linked.sum(axis=1)).all()
+    assert (twin == twin.T).all() and not twin.diagonal().any()
+    assert twin[linked].mean() == pytest.approx(density, abs=0.1)
+
+
+def test_modules_stand_out_from_chance_and_a_random_graph_does_not():
+    modular = nx.planted_partition_graph(4, 8, 0.8, 0.03, seed=0)
+    found, by_chance = measures(modular), measures(nx.gnp_random_graph(32, 0.2, seed=0))
+    assert found["clustering"] == pytest.approx(nx.average_clustering(modular))
+    assert found["clustering_excess"] > 0.3 and found["modularity_excess"] > 0.25
+    assert abs(by_chance["clustering_excess"]) < 0.06 > abs(by_chance["modularity_excess"])
+    assert measures(modular) == found
+
+
+def test_hubs_that_link_to_each_other_are_told_from_those_that_do_not():
+    apart = nx.Graph((hub, 4 + 5 * hub + leaf) for hub in range(4) for leaf in range(5))
+    nx.add_cycle(apart, range(4, 24))
+    assert measures(apart)["hubs"] == 4 / 24 and measures(apart)["hub_density_excess"] < -0.1
+    apart.add_edges_from(nx.complete_graph(4).edges)
+    assert measures(apart)["hub_density_excess"] > 0.2
+    assert np.isnan(measures(nx.empty_graph(5))["modularity"])
