@@ -20,6 +20,8 @@ from spikeising.synapses.lags import REACH
 from spikeising.synapses.timeline import BLOCK
 
 _WINDOW = 2 * REACH + 1
+# Whole vectors. The timeline ends with more empty bins than this.
+_PADDED = 96
 
 
 @compiled(error_model="numpy")
@@ -39,6 +41,23 @@ def sum_around(odds: Floats, bins: Ints) -> Floats:
             for lag in range(np.uint64(_WINDOW)):
                 batch[lag] += _probability(odds[start + lag])
         expected += batch
+    return expected
+
+
+@compiled
+def sum_around_all(odds: Floats, bins: Ints, units: Ints, n_units: int) -> Floats:
+    """expected for every unit, (units, whole lags), from all their spikes in order of time.
+
+    One pass forward is several times faster than a pass for each unit, which waits on memory.
+    """
+    expected = np.zeros((n_units, _WINDOW))
+    for first in range(0, len(bins), 1024 * n_units):
+        batch = np.zeros((n_units, _PADDED), np.float32)
+        for spike in range(first, min(first + 1024 * n_units, len(bins))):
+            start, unit = np.uint64(bins[spike] - REACH), np.uint64(units[spike])
+            for lag in range(np.uint64(_PADDED)):
+                batch[unit, lag] += _probability(odds[start + lag])
+        expected += batch[:, :_WINDOW]
     return expected
 
 

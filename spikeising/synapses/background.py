@@ -4,7 +4,7 @@ A pair's log gain is taken as a Gaussian process: a sum of components, from flat
 whose variances are the same for the whole recording.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -94,19 +94,22 @@ class Background:
 class Residuals(Rows):
     """Correlograms in units of their counting noise, one row for each pair.
 
-    values ~ Normal(scale · (background + synapse), covariance), with `scale` the root of the
-    counts that are fitted without the synapse. `covariance` holds counting noise, the shapes that
-    are not in question, and the joint model's errors.
+    values ~ Normal(scale · (background + synapse), crowding⁻¹ + doubt)
+
+    `scale` is the root of the counts that are fitted without the synapse. `crowding` says how a
+    burst of pre's spikes counts each spike of post at several lags, and `blurred` is the values
+    times it. `doubt` holds the shapes that are not in question, and the joint model's errors.
     """
 
     scale: Floats
-    values: Floats
-    covariance: Floats
+    blurred: Floats
+    crowding: Floats
+    doubt: Floats
 
     def without(self, hidden: Bools) -> "Residuals":
         """With nothing known of the `hidden` lags, (pairs, LAGS)."""
         unknown = (hidden * (10 * self.scale) ** 2)[:, None] * np.eye(len(LAGS))
-        return Residuals(self.scale, self.values, self.covariance + unknown)
+        return replace(self, doubt=self.doubt + unknown)
 
     def weighed(self, background: Floats) -> tuple[Floats, Floats]:
         """The information and the score of a further log gain, given the background's covariance.
@@ -114,8 +117,10 @@ class Residuals(Rows):
         They are (pairs, LAGS, LAGS) and (pairs, LAGS). A curve k has z = k·score / √(k·info·k).
         """
         scales = _outer(self.scale)
-        precision = np.linalg.inv(self.covariance + scales * background)
-        return precision * scales, np.einsum("pkl,pl->pk", precision, self.values) * self.scale
+        # (C⁻¹ + D)⁻¹ = (1 + C D)⁻¹ C, which takes one solution in place of two.
+        system = self.crowding @ (self.doubt + scales * background) + np.eye(len(LAGS))
+        solved = np.linalg.solve(system, np.dstack([self.crowding, self.blurred]))
+        return solved[..., :-1] * scales, solved[..., -1] * self.scale
 
 
 def residuals(fits: PairFits, fine: FineStructure, keep_synapses: bool) -> Residuals:
@@ -125,14 +130,13 @@ def residuals(fits: PairFits, fine: FineStructure, keep_synapses: bool) -> Resid
     counts = fits.expected * np.exp(fits.smooth + others) + 1e-9
     scale = np.sqrt(counts)
 
-    # A burst of pre's spikes counts each spike of post at several lags: undo that blur.
-    noise = np.linalg.inv(fits.overlap[:, _APART] * _CROWDING + np.eye(len(LAGS)))
+    crowding = fits.overlap[:, _APART] * _CROWDING + np.eye(len(LAGS))
     misfit = (fits.observed - counts * np.exp(synapse)) / scale
-    values = np.einsum("pkl,pl->pk", noise, misfit) + scale * (fits.smooth + np.expm1(synapse))
+    blurred = misfit + np.einsum("pkl,pl->pk", crowding, scale * (fits.smooth + np.expm1(synapse)))
 
     free = SHAPE_SD * SHAPES[fits.shapes] * ((fits.shapes >= 0) & ~in_question)[..., None]
     doubt = free.mT @ free + _model_errors(fits, fine, others)
-    return Residuals(scale, values, noise + _outer(scale) * doubt)
+    return Residuals(scale, blurred, crowding, _outer(scale) * doubt)
 
 
 def _model_errors(fits: PairFits, fine: FineStructure, others: Floats) -> Floats:

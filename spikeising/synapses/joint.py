@@ -3,7 +3,8 @@
     log odds(t) = own history + population + stimulus + Σ_pre Σ_spikes f_pre(t - t_spike)
 
 Each term is refitted in turn with the others held fixed. What the other terms predict of a pair's
-correlogram, chains and common parents included, is then no longer evidence for that pair.
+correlogram, chains and common parents included, is then no longer evidence for that pair. Most
+pairs have nothing to add, so they are fitted once, at the end, and do not enter the model.
 """
 
 from dataclasses import dataclass
@@ -15,8 +16,8 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.parallel import stop_if_cancelled
-from spikeising.synapses._pursuit import MOST_SHAPES, pursue
-from spikeising.synapses._windows import overlap_of, scale_around, sum_around, sum_blocks
+from spikeising.synapses._pursuit import MOST_SHAPES, THRESHOLD, pursue
+from spikeising.synapses._windows import overlap_of, scale_around, sum_around, sum_around_all, sum_blocks
 from spikeising.synapses.baseline import OwnHistory, Population, PopulationGain, StimulusGain
 from spikeising.synapses.lags import (
     FIRST_CENTRAL,
@@ -33,7 +34,9 @@ from spikeising.synapses.lags import (
 from spikeising.synapses.rows import Rows
 from spikeising.synapses.timeline import BLOCK, Timeline
 
-_SWEEPS = 4
+_SWEEPS = 3
+# A χ² over the smooth curves that chance seldom gives.
+_SMOOTH_MISFIT = 15.0
 _SMOOTH_SD_BY_LENGTH_MS = {np.inf: 0.3, 20: 0.3, 10: 0.15, 5: 0.05}
 _SMOOTH = square_root(
     np.sum([sd**2 * smooth_covariance(ms) for ms, sd in _SMOOTH_SD_BY_LENGTH_MS.items()], axis=0)
@@ -91,25 +94,50 @@ def fit_inputs(
     observed, shadows = fits.observed.astype(float), find_shadows(fits.observed)
     order = _sharpest_first(observed)
     log_gains = np.zeros((len(pres), 2 * REACH + 1))
-    for sweep in range(1, _SWEEPS + 1):
+
+    def fit(row: int, fitted: Floats) -> Floats:
+        """Fit one pair, given what the whole model predicts of it, and return its log gain."""
+        stop_if_cancelled()
+        expected = (fitted * np.exp(-log_gains[row]))[_WHOLE] * WIDTHS
+        smooth, shapes, heights = _fit_pair(observed[row], expected, shadows[row])
+        fits.expected[row], fits.smooth[row] = expected, smooth
+        fits.shapes[row], fits.heights[row] = shapes, heights
+        return np.log(np.bincount(_WHOLE, WIDTHS * np.exp(smooth + heights @ SHAPES[shapes])))
+
+    def refit_baseline() -> tuple[Floats, Floats]:
+        """Also return what the model then predicts of each pair, and the roots for `overlap_of`."""
         for term in baseline:
             term.refit(odds)
-        if sweep in (1, _SWEEPS):
-            nearby = uniform_filter1d(sum_blocks(odds), 2 * REACH // BLOCK + 1)
-            roots = np.sqrt(np.maximum(nearby, 0))
-            fits.overlap[:] = [overlap_of(roots, timeline.bins[pre]) for pre in pres]
-        for row in order:
-            stop_if_cancelled()
+        nearby = uniform_filter1d(sum_blocks(odds), 2 * REACH // BLOCK + 1)
+        return _sum_around_each(timeline, odds)[pres], np.sqrt(np.maximum(nearby, 0))
+
+    for _ in range(_SWEEPS):
+        predicted, roots = refit_baseline()
+        unsettled = _is_misfit(observed, predicted) | (fits.shapes[:, 0] >= 0)
+        for row in order[unsettled[order]]:
             pre_bins = timeline.bins[pres[row]]
             fitted = sum_around(odds, pre_bins)
-            expected = (fitted * np.exp(-log_gains[row]))[_WHOLE] * WIDTHS
-            smooth, shapes, heights = _fit_pair(observed[row], expected, shadows[row])
-            gain = np.bincount(_WHOLE, WIDTHS * np.exp(smooth + heights @ SHAPES[shapes]))
-            step = _damped(np.log(gain) - log_gains[row], fitted, fits.overlap[row])
+            step = _damped(fit(row, fitted) - log_gains[row], fitted, overlap_of(roots, pre_bins))
             scale_around(odds, pre_bins, np.exp(step).astype(np.float32))
             log_gains[row] += step
-            fits.expected[row], fits.smooth[row] = expected, smooth
-            fits.shapes[row], fits.heights[row] = shapes, heights
+
+    predicted, roots = refit_baseline()
+    for row, pre in enumerate(pres):
+        fit(row, predicted[row])
+        fits.overlap[row] = overlap_of(roots, timeline.bins[pre])
+
+
+def _sum_around_each(timeline: Timeline, odds: Floats) -> Floats:
+    return sum_around_all(odds, timeline.merged_bins, timeline.merged_units, len(timeline.bins))
+
+
+def _is_misfit(observed: Floats, predicted: Floats) -> Bools:
+    """Which correlograms stray far enough from the model for their fit to matter to the others."""
+    fitted = predicted[:, _WHOLE] * WIDTHS
+    misfit = observed - fitted
+    sharp = np.abs(misfit @ SHAPES.T) / np.sqrt(fitted @ _POWERS[1].T + 1)
+    smooth = (misfit @ _SMOOTH.T) ** 2 / (fitted @ _SMOOTH.T**2 + 1)
+    return (sharp.max(axis=1) > THRESHOLD) | (smooth.sum(axis=1) > _SMOOTH_MISFIT)
 
 
 def shift_predictors(timeline: Timeline, post: int, pres: Ints) -> Floats | None:
@@ -119,7 +147,7 @@ def shift_predictors(timeline: Timeline, post: int, pres: Ints) -> Floats | None
     odds, stimulus = _mean_odds(timeline, post), StimulusGain(timeline.bins[post], timeline.repeats)
     for _ in range(_SWEEPS):
         stimulus.refit(odds)
-    return np.array([sum_around(odds, timeline.bins[pre]) for pre in pres])
+    return _sum_around_each(timeline, odds)[pres]
 
 
 def _mean_odds(timeline: Timeline, unit: int) -> Floats:

@@ -15,8 +15,8 @@ from spikeising.synapses.rivals import z_against_rivals
 # effect which one pair in 40 has.
 _BACKGROUND_SKEWNESS = 6.0
 # Further tests can only lower a z, so they are spared where it is too low to matter. After paying
-# for the search, a kernel's z of 3 is a pair's z of about 1.5.
-_WORTH_A_SECOND_TEST = 3.0
+# for the search, a kernel's z of 3.4 is a pair's z of about 2.
+_WORTH_A_SECOND_TEST = 3.4
 # The first swing that reaches this share of the largest gives a mixed effect its sign. Rebounds
 # can be somewhat larger than the inhibition that causes them.
 _LARGE_SWING = 0.6

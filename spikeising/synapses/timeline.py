@@ -27,7 +27,7 @@ class Timeline:
         For each unit, the times of all its spikes on this clock.
     bins
         For each unit, the bins that hold a spike.
-    merged_ticks, merged_units
+    merged_ticks, merged_bins, merged_units
         The first spike of each unit in each bin, in order of time, and whose it is.
     observed
         Which bins lie inside a span. Spans are further apart than any lag, and the number of bins
@@ -40,6 +40,7 @@ class Timeline:
     ticks: tuple[Ints, ...]
     bins: tuple[Ints, ...]
     merged_ticks: Ints
+    merged_bins: Ints
     merged_units: Ints
     observed: Bools
     repeats: Ints
@@ -78,6 +79,7 @@ def lay_out(spikes: Sequence[Ints], spans: Spans, grid: int) -> Timeline:
         ticks=tuple(ticks),
         bins=tuple(times // MILLISECOND for times in firsts),
         merged_ticks=merged[order],
+        merged_bins=merged[order] // MILLISECOND,
         merged_units=units[order],
         observed=observed,
         repeats=_repeats(spans, starts, stops, first),
