@@ -36,6 +36,7 @@ class Chart:
     """Each of `panels` draws on the axes that it is given; they fill rows of `columns`.
 
     `name` names the files, `size` is in inches, and `numbers` gives the table behind the figure.
+    `spacing` holds keywords of `add_gridspec`, and spares a figure of many panels its slow layout.
     """
 
     name: str
@@ -45,16 +46,19 @@ class Chart:
     numbers: Callable[[], pd.DataFrame] | None = None
     size: tuple[float, float] = (SINGLE_COLUMN, 2.6)
     columns: int = 1
+    spacing: dict[str, float] | None = None
 
     def figure(self) -> Figure:
         """A new figure, which pyplot knows nothing of."""
         with _styled():
             figure = Figure(self.size, dpi=300, layout="compressed")
-            grid = figure.add_gridspec(-(-len(self.panels) // self.columns), self.columns)
+            rows = -(-len(self.panels) // self.columns)
+            grid = figure.add_gridspec(rows, self.columns, **(self.spacing or {}))
             for place, panel in enumerate(self.panels):
                 panel(figure.add_subplot(grid[place]))
             # Laid out once, so that every format has the same layout and none pays for it again.
-            figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+            if self.spacing is None:
+                figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
             figure.set_layout_engine(None)
         return figure
 

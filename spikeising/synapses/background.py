@@ -118,7 +118,10 @@ class Residuals(Rows):
         """
         scales = _outer(self.scale)
         # (C⁻¹ + D)⁻¹ = (1 + C D)⁻¹ C, which takes one solution in place of two.
-        system = self.crowding @ (self.doubt + scales * background) + np.eye(len(LAGS))
+        covariance = scales * background
+        covariance += self.doubt
+        system = self.crowding @ covariance
+        system += np.eye(len(LAGS))
         solved = np.linalg.solve(system, np.dstack([self.crowding, self.blurred]))
         return solved[..., :-1] * scales, solved[..., -1] * self.scale
 
@@ -170,8 +173,9 @@ def learn_background(fits: PairFits, fine: FineStructure) -> Background:
     rows = np.random.default_rng(0).permutation(len(fits))[:_PAIRS_TO_LEARN_FROM]
     sample = residuals(fits[rows], fine[rows], keep_synapses=False)
     variances = np.full(len(_COMPONENTS), _PRIOR_VARIANCE)
-    for _ in range(12):
-        information, scores = sample.weighed(np.tensordot(variances, _COMPONENTS, 1))
+    # A quarter of the sample brings the variances most of the way.
+    for part in [sample[: _PAIRS_TO_LEARN_FROM // 4]] * 8 + [sample] * 4:
+        information, scores = part.weighed(np.tensordot(variances, _COMPONENTS, 1))
         seen = np.tensordot(_COMPONENTS, scores.T @ scores)
         foreseen = np.tensordot(_COMPONENTS, information.sum(axis=0))
         variances = (variances**2 * seen + _PRIOR_PAIRS * _PRIOR_VARIANCE) / (

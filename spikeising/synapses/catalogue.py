@@ -64,9 +64,11 @@ def sheets(result: SynapseAnalysis) -> list[Chart]:
 
 def _sheet(result: SynapseAnalysis, rows: np.ndarray, number: int) -> Chart:
     columns = min(_COLUMNS, len(rows))
+    width = DOUBLE_COLUMN * (columns + 0.4) / (_COLUMNS + 0.4)
+    height = 1.4 * ceil(len(rows) / columns) + 0.2
 
     def panel(place: int, ax: Axes) -> None:
-        plots.draw_correlogram(result, rows[place], ax)
+        plots.draw_correlogram(result, rows[place], ax, sparse=True)
         ax.xaxis.label.set_visible(place >= len(rows) - columns)
         ax.yaxis.label.set_visible(place % columns == 0)
 
@@ -75,9 +77,14 @@ def _sheet(result: SynapseAnalysis, rows: np.ndarray, number: int) -> Chart:
         "Correlograms",
         KEY,
         [partial(panel, place) for place in range(len(rows))],
-        size=(
-            DOUBLE_COLUMN * (columns + 0.4) / (_COLUMNS + 0.4),
-            1.3 * ceil(len(rows) / columns) + 0.2,
-        ),
+        size=(width, height),
         columns=columns,
+        spacing={
+            "left": 0.55 / width,
+            "right": 1 - 0.12 / width,
+            "bottom": 0.4 / height,
+            "top": 1 - 0.5 / height,
+            "wspace": 0.45,
+            "hspace": 0.85,
+        },
     )

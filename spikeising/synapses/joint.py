@@ -35,8 +35,8 @@ from spikeising.synapses.rows import Rows
 from spikeising.synapses.timeline import BLOCK, Timeline
 
 _SWEEPS = 3
-# A χ² over the smooth curves that chance seldom gives.
-_SMOOTH_MISFIT = 15.0
+# A χ² over the smooth curves that chance seldom gives, and one over all lags that no test sees.
+_SMOOTH_MISFIT, _MOVED = 15.0, 4.0
 _SMOOTH_SD_BY_LENGTH_MS = {np.inf: 0.3, 20: 0.3, 10: 0.15, 5: 0.05}
 _SMOOTH = square_root(
     np.sum([sd**2 * smooth_covariance(ms) for ms, sd in _SMOOTH_SD_BY_LENGTH_MS.items()], axis=0)
@@ -104,36 +104,51 @@ def fit_inputs(
         fits.shapes[row], fits.heights[row] = shapes, heights
         return np.log(np.bincount(_WHOLE, WIDTHS * np.exp(smooth + heights @ SHAPES[shapes])))
 
-    def refit_baseline() -> tuple[Floats, Floats]:
-        """Also return what the model then predicts of each pair, and the roots for `overlap_of`."""
+    def refit_baseline() -> Floats:
+        """Return what the whole model then predicts of each pair."""
         for term in baseline:
             term.refit(odds)
-        nearby = uniform_filter1d(sum_blocks(odds), 2 * REACH // BLOCK + 1)
-        return _sum_around_each(timeline, odds)[pres], np.sqrt(np.maximum(nearby, 0))
+        return _sum_around_each(timeline, odds)[pres]
 
-    for _ in range(_SWEEPS):
-        predicted, roots = refit_baseline()
+    for sweep in range(_SWEEPS):
+        predicted = refit_baseline()[:, _WHOLE] * WIDTHS
+        if sweep == 0:
+            roots = _window_roots(odds)
+        entered = fits.overlap[:, 0] > 0
         unsettled = _is_misfit(observed, predicted) | (fits.shapes[:, 0] >= 0)
+        unsettled &= ~entered | _has_moved(fits, predicted)
         for row in order[unsettled[order]]:
             pre_bins = timeline.bins[pres[row]]
             fitted = sum_around(odds, pre_bins)
-            step = _damped(fit(row, fitted) - log_gains[row], fitted, overlap_of(roots, pre_bins))
+            if not entered[row]:
+                fits.overlap[row] = overlap_of(roots, pre_bins)
+            step = _damped(fit(row, fitted) - log_gains[row], fitted, fits.overlap[row])
             scale_around(odds, pre_bins, np.exp(step).astype(np.float32))
             log_gains[row] += step
 
-    predicted, roots = refit_baseline()
+    predicted, roots = refit_baseline(), _window_roots(odds)
     for row, pre in enumerate(pres):
         fit(row, predicted[row])
         fits.overlap[row] = overlap_of(roots, timeline.bins[pre])
+
+
+def _window_roots(odds: Floats) -> Floats:
+    """What `overlap_of` needs: for each block, the root of the spikes expected within REACH."""
+    return np.sqrt(np.maximum(uniform_filter1d(sum_blocks(odds), 2 * REACH // BLOCK + 1), 0))
 
 
 def _sum_around_each(timeline: Timeline, odds: Floats) -> Floats:
     return sum_around_all(odds, timeline.merged_bins, timeline.merged_units, len(timeline.bins))
 
 
-def _is_misfit(observed: Floats, predicted: Floats) -> Bools:
+def _has_moved(fits: PairFits, predicted: Floats) -> Bools:
+    """Which correlograms the other terms have moved away from their last fit."""
+    fitted = fits.expected * np.exp(fits.smooth + fits.log_gain(fits.shapes >= 0))
+    return ((predicted - fitted) ** 2 / (fitted + 1)).sum(axis=1) > _MOVED
+
+
+def _is_misfit(observed: Floats, fitted: Floats) -> Bools:
     """Which correlograms stray far enough from the model for their fit to matter to the others."""
-    fitted = predicted[:, _WHOLE] * WIDTHS
     misfit = observed - fitted
     sharp = np.abs(misfit @ SHAPES.T) / np.sqrt(fitted @ _POWERS[1].T + 1)
     smooth = (misfit @ _SMOOTH.T) ** 2 / (fitted @ _SMOOTH.T**2 + 1)

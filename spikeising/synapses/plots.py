@@ -13,6 +13,7 @@ from spikeising.synapses import tables
 from spikeising.synapses.analysis import SynapseAnalysis
 
 _WEIGHT = "Spikes of post per spike of pre"
+_LONGEST_TITLE = 16
 
 
 def plot_correlogram(
@@ -43,8 +44,8 @@ def plot_correlogram(
     return ax
 
 
-def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes) -> Axes:
-    """Draw this row of `result.curves`, without a legend."""
+def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes, sparse: bool = False) -> Axes:
+    """Draw this row of `result.curves`, without a legend. A small panel has `sparse` ticks."""
     curves, tests, names = result.curves, result.tests, result.read_units.names
     pair, lags = curves.pairs[row], curves.lags_ms
     colour = POSITIVE if tests.z[pair] > 0 else NEGATIVE
@@ -53,9 +54,13 @@ def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes) -> Axes:
     ax.plot(lags, curves.fitted[row], color=colour, label="With the effect")
     ax.plot(lags, curves.background[row], color=INK, label="Background")
     ax.set(xlim=(lags[0], lags[-1]), xlabel="Lag, post − pre (ms)", ylabel="Spike pairs per ms")
-    ax.locator_params(nbins=4)
-    ends = (literal(names[unit[pair]], 12) for unit in (tests.pre, tests.post))
-    ax.set_title(" → ".join(ends) + f"\nz = {tests.z[pair]:.1f}".replace("-", "−"))
+    ax.set_xticks([-40, 0, 40] if sparse else [-40, -20, 0, 20, 40])
+    ax.locator_params("y", nbins=2 if sparse else 4)
+    ends = (literal(names[unit[pair]], _LONGEST_TITLE) for unit in (tests.pre, tests.post))
+    pre, post = ends
+    between = " → " if len(pre + post) <= _LONGEST_TITLE else "\n→ "
+    # Without a stated height, matplotlib measures every tick label to place the title.
+    ax.set_title(pre + between + post + f"\nz = {tests.z[pair]:.1f}".replace("-", "−"), y=1)
     return ax
 
 
