@@ -3,10 +3,10 @@
     python benchmarks/synapses.py public DATA     the sets in DATA/synapses
     python benchmarks/synapses.py networks        simulated integrate-and-fire networks
     python benchmarks/synapses.py nulls           shared input, but no synapses
-    python benchmarks/synapses.py jittered FILE   a recording whose fine timing is destroyed
     python benchmarks/synapses.py cost            100 units for an hour
 
-Times are CPU seconds on one thread. The `benchmarks` extra installs what this needs.
+synapses_real.py has the real recordings. Times are CPU seconds on one thread.
+The `benchmarks` extra installs what this needs.
 """
 
 import os
@@ -23,7 +23,6 @@ from sklearn.metrics import average_precision_score, matthews_corrcoef
 from synapses_peers import PEERS
 
 from spikeising.io import read_recording, write_mea
-from spikeising.io.timing.intervals import inside
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.synapses import find_synapses
 from spikeising.synapses.simulate import Circuit, simulate
@@ -63,13 +62,13 @@ NULLS = {
 app = typer.Typer(help=__doc__, add_completion=False)
 
 
-def scores(recording, weights, delays_ms=None):
+def scores(recording, weights, peers, delays_ms=None):
     """Average precision of each method over all ordered pairs, and how our decisions fare."""
     tests = find_synapses(recording, threads=1).tests
     z, edge = np.zeros(weights.shape), np.zeros(weights.shape, bool)
     z[tests.pre, tests.post], edge[tests.pre, tests.post] = tests.z, tests.edge
     pairs, true = ~np.eye(len(weights), dtype=bool), weights != 0
-    ranked = {"ours": z, **{name: peer(recording) for name, peer in PEERS.items()}}
+    ranked = {"ours": z, **{name: peer(recording) for name, peer in PEERS.items() if peers}}
     row = {
         f"ap_{name}": average_precision_score(true[pairs], np.nan_to_num(np.abs(values[pairs])))
         for name, values in ranked.items()
@@ -88,24 +87,27 @@ def scores(recording, weights, delays_ms=None):
 
 
 @app.command()
-def public(data: Path):
+def public(data: Path, peers: bool = True):
     rows = {}
     for truth in sorted((data / "synapses").glob("*_truth.csv")):
         name = truth.stem.removesuffix("_truth")
         recording = read_recording(truth.with_name(f"{name}.h5"))
         names = list(recording.units.names)
         table = pd.read_csv(truth).pivot(index="pre", columns="post", values="weight")
-        rows[name] = scores(recording, table.reindex(index=names, columns=names).fillna(0).values)
+        weights = table.reindex(index=names, columns=names).fillna(0).values
+        rows[name] = scores(recording, weights, peers)
     print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
 
 
 @app.command()
-def networks(seeds: int = 2):
+def networks(seeds: int = 2, peers: bool = True, only: str = ""):
     rows = {}
     for number, (name, circuit) in enumerate(NETWORKS.items()):
+        if only not in name:
+            continue
         for seed in FIRST_SEED + number + 10 * np.arange(seeds):
             truth = simulate(circuit, seed)
-            rows[name, seed] = scores(truth.recording, truth.weights, truth.delays_ms)
+            rows[name, seed] = scores(truth.recording, truth.weights, peers, truth.delays_ms)
     print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
 
 
@@ -117,18 +119,6 @@ def nulls(seeds: int = 3):
         p = np.concatenate([result.tests.p for result in results])
         edges = [result.summary["n_edges"] for result in results]
         print(f"{name}: edges {edges}; p < 0.01 in {np.mean(p < 0.01):.2%} of pairs", flush=True)
-
-
-@app.command()
-def jittered(file: Path):
-    recording, rng = read_recording(file), np.random.default_rng(0)
-    for sd_ms in (0, 5, 15):
-        moved = (
-            np.sort(ticks + rng.normal(0, sd_ms * 1e6, len(ticks)).astype(int)) if sd_ms else ticks
-            for ticks in recording.spikes
-        )
-        spikes = tuple(ticks[inside(ticks, recording.spans.bounds)] for ticks in moved)
-        print(f"sd {sd_ms} ms: {find_synapses(replace(recording, spikes=spikes), threads=1)}")
 
 
 @app.command()

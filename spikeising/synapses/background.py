@@ -173,9 +173,8 @@ def learn_background(fits: PairFits, fine: FineStructure) -> Background:
     rows = np.random.default_rng(0).permutation(len(fits))[:_PAIRS_TO_LEARN_FROM]
     sample = residuals(fits[rows], fine[rows], keep_synapses=False)
     variances = np.full(len(_COMPONENTS), _PRIOR_VARIANCE)
-    # A quarter of the sample brings the variances most of the way.
-    for part in [sample[: _PAIRS_TO_LEARN_FROM // 4]] * 8 + [sample] * 4:
-        information, scores = part.weighed(np.tensordot(variances, _COMPONENTS, 1))
+    for _ in range(12):
+        information, scores = sample.weighed(np.tensordot(variances, _COMPONENTS, 1))
         seen = np.tensordot(_COMPONENTS, scores.T @ scores)
         foreseen = np.tensordot(_COMPONENTS, information.sum(axis=0))
         variances = (variances**2 * seen + _PRIOR_PAIRS * _PRIOR_VARIANCE) / (

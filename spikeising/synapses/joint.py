@@ -17,7 +17,13 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.parallel import stop_if_cancelled
 from spikeising.synapses._pursuit import MOST_SHAPES, THRESHOLD, pursue
-from spikeising.synapses._windows import overlap_of, scale_around, sum_around, sum_around_all, sum_blocks
+from spikeising.synapses._windows import (
+    overlap_of,
+    scale_around,
+    sum_around,
+    sum_around_all,
+    sum_blocks,
+)
 from spikeising.synapses.baseline import OwnHistory, Population, PopulationGain, StimulusGain
 from spikeising.synapses.lags import (
     FIRST_CENTRAL,
@@ -34,9 +40,13 @@ from spikeising.synapses.lags import (
 from spikeising.synapses.rows import Rows
 from spikeising.synapses.timeline import BLOCK, Timeline
 
-_SWEEPS = 3
+# A third sweep changes no benchmark.
+_SWEEPS = 2
 # A χ² over the smooth curves that chance seldom gives, and one over all lags that no test sees.
 _SMOOTH_MISFIT, _MOVED = 15.0, 4.0
+# Inputs with fewer spikes always enter. Their gains can be large and yet not significant, and
+# they cost little.
+_FEW_SPIKES = 3000
 _SMOOTH_SD_BY_LENGTH_MS = {np.inf: 0.3, 20: 0.3, 10: 0.15, 5: 0.05}
 _SMOOTH = square_root(
     np.sum([sd**2 * smooth_covariance(ms) for ms, sd in _SMOOTH_SD_BY_LENGTH_MS.items()], axis=0)
@@ -93,6 +103,7 @@ def fit_inputs(
 
     observed, shadows = fits.observed.astype(float), find_shadows(fits.observed)
     order = _sharpest_first(observed)
+    sparse = np.array([len(timeline.bins[pre]) < _FEW_SPIKES for pre in pres])
     log_gains = np.zeros((len(pres), 2 * REACH + 1))
 
     def fit(row: int, fitted: Floats) -> Floats:
@@ -115,7 +126,7 @@ def fit_inputs(
         if sweep == 0:
             roots = _window_roots(odds)
         entered = fits.overlap[:, 0] > 0
-        unsettled = _is_misfit(observed, predicted) | (fits.shapes[:, 0] >= 0)
+        unsettled = sparse | _is_misfit(observed, predicted) | (fits.shapes[:, 0] >= 0)
         unsettled &= ~entered | _has_moved(fits, predicted)
         for row in order[unsettled[order]]:
             pre_bins = timeline.bins[pres[row]]
@@ -160,7 +171,7 @@ def shift_predictors(timeline: Timeline, post: int, pres: Ints) -> Floats | None
     if not len(timeline.repeats):
         return None
     odds, stimulus = _mean_odds(timeline, post), StimulusGain(timeline.bins[post], timeline.repeats)
-    for _ in range(_SWEEPS):
+    for _ in range(_SWEEPS + 1):
         stimulus.refit(odds)
     return _sum_around_each(timeline, odds)[pres]
 
