@@ -17,6 +17,11 @@ _BACKGROUND_SKEWNESS = 6.0
 # Further tests can only lower a z, so they are spared where it is too low to matter. After paying
 # for the search, a kernel's z of 3.4 is a pair's z of about 2.
 _WORTH_A_SECOND_TEST = 3.4
+# The rivals are linear, so they empty a correlogram as readily as they double it, which shared input
+# does not. Between these shares of the spikes missing, they lose their say.
+_DEEP = (0.4, 0.7)
+# But not if each spike of pre has so many others within 80 ms: a few long bursts can leave any gap.
+_DENSE_BURSTS = (2.0, 3.5)
 # The first swing that reaches this share of the largest gives a mixed effect its sign. Rebounds
 # can be somewhat larger than the inhibition that causes them.
 _LARGE_SWING = 0.6
@@ -31,8 +36,8 @@ def score_kernels(fits: PairFits, fine: FineStructure, background: Background) -
     def blind_to(lags: Bools, rows: np.ndarray) -> Floats:
         return _scores(data[rows].without(lags[rows]), background)
 
-    # Inhibition must show beyond a sorter's dip, and beyond the flank of a peak of synchrony.
-    unsafe = np.where(fine.synchronous[:, None], fine.central_lags, fine.dip_lags)
+    # Inhibition must show beyond a sorter's dip, and beyond any synchrony around it.
+    unsafe = np.where((fine.synchronous & fine.has_dip)[:, None], fine.central_lags, fine.dip_lags)
     rows = np.flatnonzero(unsafe.any(axis=1) & (z.min(axis=1) < -_WORTH_A_SECOND_TEST))
     if len(rows):
         z[rows] = np.maximum(z[rows], np.minimum(blind_to(unsafe, rows), 0))
@@ -66,6 +71,10 @@ def _scores(data: Residuals, background: Background) -> Floats:
         most = z_against_rivals(precision[rows], scores[rows], background.rival_odds)
         # That test takes counts as normal, which understates a shortage of few spikes.
         most *= np.maximum(np.abs(z[rows]) / (np.abs(plain[rows]) + 1e-9), 1)
+        depth = -plain[rows] / np.sqrt(information[rows])
+        neighbours = data.crowding[rows, 0, 1:].sum(axis=1, keepdims=True)
+        spared = np.interp(depth, _DEEP, [0, 1]) * np.interp(neighbours, _DENSE_BURSTS, [1, 0])
+        most += spared * np.maximum(-z[rows] - most, 0)
         z[rows] = z[rows].clip(-most, most)
     return z
 

@@ -15,6 +15,8 @@ from spikeising.synapses.lags import FINE_ZERO
 _BASELINE, _BASELINE_WIDTH = slice(40, 80), 40
 # A wider bump goes on rising toward zero: as a parabola, by this share of its rise from _OUTER.
 _OUTER, _PARABOLA = slice(80, 120), 0.58
+# The baseline is that of both sides or, since inhibition lowers the later, of the earlier alone.
+_EITHER_SIDE = np.array([[1, 2], [1, 0]])
 # Sorters' dead times reach 1.5 ms, and a cell's refractory period 3 ms.
 _WIDEST_DIP = 30
 # A dip keeps less than this share of the counts beside it. Sorters' dips keep under a third.
@@ -72,9 +74,9 @@ def shoulder_before_zero(counts: Floats, dips: Ints) -> tuple[Floats, Floats, Fl
         That height as a fraction of the highest point just after zero, up to 1.
     """
     sides = _sides(counts)
-    near, far = (sides[..., lags].sum(axis=(1, 2)) for lags in (_BASELINE, _OUTER))
+    near, far = (sides[..., lags].sum(axis=2) @ _EITHER_SIDE for lags in (_BASELINE, _OUTER))
     rounding = _PARABOLA * np.maximum(near - far - np.sqrt(np.abs(near + far)), 0)
-    flank = np.maximum(near + rounding, 1)[:, None, None]
+    flank = np.maximum((near + rounding).max(axis=1), 1)[:, None, None]
     level = flank / (2 * _BASELINE_WIDTH)
     totals, start = running_totals(sides), dips[..., None] + _OFFSETS
     inside = np.take_along_axis(totals, start + _WIDTHS, 2) - np.take_along_axis(totals, start, 2)
