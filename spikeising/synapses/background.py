@@ -47,7 +47,7 @@ _PRIOR_VARIANCE, _PRIOR_PAIRS = 0.04**2, 0.5
 # height of the broad bump and its time in ms, of the height of all sharp detail, and of that
 # detail lag by lag. The last is far larger beside a sorter's dip: the spikes lost there are
 # missing from the units' histories too, so that bursts echo the dip in ways the model cannot know.
-_HEIGHT_SD, _SHIFT_SD, _DETAIL_SD, _LOCAL_SD, _SHADOWED_SD = 0.3, 1.0, 1.0, 0.5, 2.0
+_HEIGHT_SD, _SHIFT_SD, _DETAIL_SD, _LOCAL_SD, _SHADOWED_SD = 0.3, 1.0, 1.0, 0.35, 2.0
 # A peak in the other direction has troughs and lobes that are known to about this share of its log
 # gain, fading over so many ms. Synchrony's flanks are less well known, and end sooner.
 _LOBE_SD, _LOBE_MS, _SYNCHRONY_SD, _SYNCHRONY_MS = 0.15, 5.0, 0.5, 4.0
@@ -150,9 +150,10 @@ def _model_errors(fits: PairFits, fine: FineStructure, others: Floats) -> Floats
     broad += gaussian_filter1d(np.log(density) - broad, 4, axis=1)
     detail = np.log(density) - broad
     broad -= broad.mean(axis=1, keepdims=True)
-    curves = np.stack(
-        [_HEIGHT_SD * broad, _SHIFT_SD * np.gradient(broad, axis=1), _DETAIL_SD * detail], axis=1
-    )
+    # A pair whose level before zero is off, as when a unit drifts away, is not held to the usual.
+    level = np.repeat(fits.smooth[:, LAGS < 0].mean(axis=1, keepdims=True), len(LAGS), axis=1)
+    shift = _SHIFT_SD * np.gradient(broad, axis=1)
+    curves = np.stack([level, _HEIGHT_SD * broad, shift, _DETAIL_SD * detail], axis=1)
     local = np.expm1(maximum_filter1d(np.abs(detail), 7))
     local *= np.where(find_shadows(fits.observed) >= 0, _SHADOWED_SD, _LOCAL_SD)[:, None]
     lobes = np.zeros_like(local)

@@ -12,6 +12,8 @@ from spikeising.synapses.lags import KERNEL_DELAYS_MS, KERNEL_PEAKS_MS, LAGS, SH
 from spikeising.synapses.rows import Rows
 
 _UNIT_SHAPES = SHAPES / np.linalg.norm(SHAPES, axis=1, keepdims=True)
+# The level of a correlogram is never part of an effect.
+_LEVEL = np.full((1, len(LAGS)), 0.3)
 # A shape with a smaller cosine to the best kernel is another lobe, and part of the background.
 _SAME_LOBE = 0.3
 
@@ -52,7 +54,7 @@ def fit_effects(fits: PairFits, background: Background, kernels: Ints, effects: 
         own = causal & (_UNIT_SHAPES[shapes] @ _UNIT_SHAPES[kernel] > _SAME_LOBE)
         synapse = sorted({kernel, *shapes[own]})
         sharp = SHAPES[[*shapes[~own & (shapes >= 0)], *synapse]]
-        curves = np.concatenate([background.curves, SHAPE_SD * sharp])
+        curves = np.concatenate([_LEVEL, background.curves, SHAPE_SD * sharp])
         observed, expected = fits.observed[row].astype(float), fits.expected[row].astype(float)
         weights = fit_curves(observed, expected, curves, np.zeros(len(curves)))
         rest = slice(-len(synapse))

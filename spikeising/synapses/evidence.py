@@ -26,6 +26,8 @@ _IGNORED = 3.0
 # What the prior is worth, in synapses: a handful of clear ones may shift the delays, and two the
 # twelve signs and time courses.
 _DELAY_PRIOR_PAIRS, _COURSE_PRIOR_PAIRS = 5.0, 0.15
+# In steps of DELAYS_MS. A few dozen synapses do not tell neighbouring delays apart.
+_DELAY_BLUR = 1
 # The weight that stays with the prior, so that a kind of synapse which is rare in this recording
 # loses no more than log 25 of evidence.
 _UNLEARNED_SHARE = 0.04
@@ -43,7 +45,8 @@ def learn_weights(z: Floats) -> Floats:
     weights = _PRIOR
     for _ in range(_ROUNDS):
         found = _probabilities(evidence + np.log(weights)).sum(axis=0).reshape(_SHAPE)
-        delays = gaussian_filter1d(found.sum(axis=1), 1, axis=1) + _DELAY_PRIOR_PAIRS * _DELAY_PRIOR
+        delays = gaussian_filter1d(found.sum(axis=1), _DELAY_BLUR, axis=1)
+        delays += _DELAY_PRIOR_PAIRS * _DELAY_PRIOR
         delays /= delays.sum(axis=1, keepdims=True)
         learned = (found.sum(axis=2, keepdims=True) + _COURSE_PRIOR_PAIRS) * delays[:, None]
         learned = learned.ravel() / learned.sum()
