@@ -50,7 +50,9 @@ def learn_weights(z: Floats) -> Floats:
         delays /= delays.sum(axis=1, keepdims=True)
         learned = (found.sum(axis=2, keepdims=True) + _COURSE_PRIOR_PAIRS) * delays[:, None]
         learned = learned.ravel() / learned.sum()
-        weights = (1 - _UNLEARNED_SHARE) * learned + _UNLEARNED_SHARE * _PRIOR
+        # One synapse's worth stays with the prior too, or a lone chance peak would teach itself.
+        unlearned = max(1 / max(found.sum(), 1), _UNLEARNED_SHARE)
+        weights = (1 - unlearned) * learned + unlearned * _PRIOR
     return weights
 
 

@@ -17,7 +17,7 @@ _BACKGROUND_SKEWNESS = 6.0
 # Further tests can only lower a z, so they are spared where it is too low to matter. After paying
 # for the search, a kernel's z of 3.4 is a pair's z of about 2.
 _WORTH_A_SECOND_TEST = 3.4
-# The rivals are linear, so they empty a correlogram as readily as they double it, which shared input
+# The rivals are linear, so they empty a correlogram as readily as they double it. Shared input
 # does not. Between these shares of the spikes missing, they lose their say.
 _DEEP = (0.4, 0.7)
 # But not if each spike of pre has so many others within 80 ms: a few long bursts can leave any gap.
