@@ -31,6 +31,8 @@ _DELAY_BLUR = 1
 # The weight that stays with the prior, so that a kind of synapse which is rare in this recording
 # loses no more than log 25 of evidence.
 _UNLEARNED_SHARE = 0.04
+# So few candidates may all be chance, and each would only raise the weight of its own kernel.
+_TOO_FEW_TO_TEACH = 3.0
 # Under one pair, so that one clear output already tells a unit's sign (Dale's law), while a clear
 # effect of the other sign can still overrule it.
 _SIGN_PRIOR_PAIRS = 0.6
@@ -50,8 +52,9 @@ def learn_weights(z: Floats) -> Floats:
         delays /= delays.sum(axis=1, keepdims=True)
         learned = (found.sum(axis=2, keepdims=True) + _COURSE_PRIOR_PAIRS) * delays[:, None]
         learned = learned.ravel() / learned.sum()
-        # One synapse's worth stays with the prior too, or a lone chance peak would teach itself.
-        unlearned = max(1 / max(found.sum(), 1), _UNLEARNED_SHARE)
+        unlearned = max(
+            (_TOO_FEW_TO_TEACH / max(found.sum(), _TOO_FEW_TO_TEACH)) ** 2, _UNLEARNED_SHARE
+        )
         weights = (1 - unlearned) * learned + unlearned * _PRIOR
     return weights
 
