@@ -53,6 +53,7 @@ nav:
       - behaviour.md
       - report.md
       - synapses.md
+      - conditions.md
       - studies.md
       - result-file.md
   - Background:
@@ -64,6 +65,7 @@ nav:
       - api/spikeising.md
       - api/plots.md
       - api/synapses.md
+      - api/conditions.md
       - api/model.md
       - api/paper.md
   - Project:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from spikeising.cli import options
+from spikeising.cli.figures import write_arranged
 from spikeising.cli.printing import print_rows
 
 
@@ -23,6 +24,8 @@ def compare(
     analysis: Annotated[
         str, typer.Option(metavar="fit|synapses", help="What is done with each condition.")
     ] = "fit",
+    order_by: options.OrderBy = None,
+    colour_by: options.ColourBy = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
@@ -48,5 +51,5 @@ def compare(
             recording, epochs, analysis, threads=threads, executor=executor, **model, **reading
         )
         with step("Writing the reports"):
-            comparison.write(folder, overwrite=overwrite)
+            write_arranged(comparison, folder, overwrite, order_by, colour_by)
     print_rows([*wording.short_summary(comparison), ("Report", str(folder / "report.html"))])

@@ -33,6 +33,8 @@ def pair_figures(result: Any, pairs: Sequence[str], formats: Sequence[str]) -> d
     """The files, by name, of the panels of `pairs`, each typed as two names and a comma."""
     from spikeising.plots.pair import pair_files
 
+    if pairs and not hasattr(result, "pair_table"):
+        raise InputError("--pair needs one condition. Export its folder, which is in conditions/.")
     files: dict[str, bytes] = {}
     for typed in dict.fromkeys(pairs):
         a, b = _two_names(typed, list(result.pair_table.nodes.index))

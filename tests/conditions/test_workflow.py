@@ -83,6 +83,8 @@ def test_the_folder_is_written_opened_exported_and_protected(run, sample, tmp_pa
         run(*command, "-o", folder)
     with pytest.raises(si.InputError, match="is an input"):
         run(*command, "-o", tmp_path, "--overwrite")
+    with pytest.raises(si.InputError, match="needs one condition"):
+        run("export", folder, "--pair", "u0,u1")
     run("export", folder, "--format", "png")
     run("export", folder, "--format", "png", "-o", tmp_path / "copy")
     assert (folder / "figures" / "similarity.csv").exists()
