@@ -57,7 +57,7 @@ def export(
     Arrangement(order_by, colour_by).require_in(result.units)
     in_place = (folder / "result.h5").resolve() == file.resolve()
     anew = threshold is not None and _is_new(threshold, result, file)
-    inputs, names = result.inputs(folder), [*RESULT_FILES, "matrices.mat"]
+    inputs, names = result.inputs(folder), getattr(result, "FILES", [*RESULT_FILES, "matrices.mat"])
     if not in_place:
         require_writable(folder, overwrite, inputs, names)
     elif anew and not overwrite:

@@ -49,6 +49,7 @@ class Comparison(ConditionFindings):
     """
 
     KIND = "conditions"
+    FILES = COMPARISON_FILES
     _opened_from: Path | None = None
 
     def inputs(self, folder: Path) -> Inputs:

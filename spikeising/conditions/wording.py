@@ -12,6 +12,8 @@ from spikeising.support.phrases import counted, listing
 
 # Rates that differ by more are worth a reader's attention.
 _NOTABLE_RATE_RATIO = 1.5
+# One or two pairs seldom carry a correlation over all pairs.
+_FEW_LINKS = 3
 
 
 class LayerWords(NamedTuple):
@@ -84,9 +86,11 @@ def layer_finding(findings: ConditionFindings, layer: str) -> str:
     chance = "That may be chance."
     if unsure < len(rows):
         chance = f"In {unsure} of {len(rows)} comparisons that may be chance." if unsure else ""
+    if findings.conditions[count_column(layer)].max() < _FEW_LINKS and not findings.of_synapses:
+        chance += " With so few pairs found, it may only reflect shared input."
     return (
         f"{changed} The estimates correlate at {_range(rows.correlation)}, where noise alone would "
-        f"allow {_range(rows.ceiling)}. {chance}"
+        f"allow {_range(rows.ceiling)}. {chance.strip()}"
     ).strip()
 
 
