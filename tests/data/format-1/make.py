@@ -16,6 +16,9 @@ import spikeising as si
 from spikeising.io import write_mea
 from spikeising.model import dynamics, planted
 
+if __name__ != "__main__":
+    raise ImportError("Importing this would replace the results of version 1 with today's.")
+
 HERE = Path(__file__).parent
 NAMES = ["a", "Zelle-ä 7", "c/1", "d", "rare"]
 TABLES = ["pairs.csv", "units.csv", "summary.json", "correlograms.csv"]
