@@ -109,7 +109,7 @@ def score(tables, rng, n_studies=100):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS))
-    parser.add_argument("--pool", type=int, default=18, help="The cultures in each group.")
+    parser.add_argument("--pool", type=int, default=14, help="The cultures in each group.")
     arguments, pools = parser.parse_args(), {}
     for name in arguments.scenarios:
         began = time.process_time()

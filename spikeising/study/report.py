@@ -44,7 +44,7 @@ def report(study: Findings, pictures: Mapping[str, Picture]) -> str:
     cards: list[tuple[object, str]] = [(f"{analysed.sum()} of {len(table)}", "recordings analysed")]
     if study.by:
         cards += [
-            (study.replicates[study.replicates != ""].nunique(), "independent replicates"),
+            (study.replicates[study.replicates != ""].nunique(), "replicates"),
             (len(found), "differences in coupling"),
             (len(study.differences) - len(found), "differences in activity"),
             ((tests["finding"] == CONFOUNDED).sum(), "not told from rate, length or units"),
@@ -59,6 +59,7 @@ def report(study: Findings, pictures: Mapping[str, Picture]) -> str:
         pictures=pictures,
         cards=cards,
         has_findings=len(found) > 0,
+        only_falloff=set(found["measure"]) == {"functional_falloff"},
         tests=tests.sort_values("p", kind="stable"),
         test_headings=_TESTS,
         recordings=rows,
