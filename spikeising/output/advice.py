@@ -56,7 +56,7 @@ def next_steps(analysis: Analysis) -> list[str]:
         and not binned.spans.conditions,
         "A longer recording would settle the pairs that have too few spikes.": not slow
         and having("undetermined").mean() > _MANY,
-        "Try a smaller --bin: many spikes share a bin.": not slow
+        "Many spikes share a bin, so try a smaller --bin as well.": not slow
         and wording.lost_to_binning(analysis) > _MANY,
         "Count the edges that chance alone gives, with --surrogates 20.": analysis.n_edges
         and not settings.surrogates,

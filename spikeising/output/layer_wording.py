@@ -54,8 +54,7 @@ def untested(analysis: Analysis) -> list[str]:
     if analysis.network.functional is None:
         return [f"{FIT_AGAIN} for its functional and synchronous pairs, and their correlograms."]
     if SYNCHRONOUS not in tested_layers(analysis):
-        missing = "Synchronous" if FUNCTIONAL in tested_layers(analysis) else "Other layers'"
-        return [f"{missing} pairs are only tested with the default settings."]
+        return ["Synchronous pairs are only tested with the drive terms, which this fit left out."]
     return []
 
 

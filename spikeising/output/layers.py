@@ -11,9 +11,7 @@ from spikeising.support.errors import InputError
 
 
 def tested_layers(analysis: Analysis) -> list[str]:
-    """The layers to show. A fit of flips alone estimates nothing, so it has only its edges."""
-    if analysis.settings.transitions == "flips-only":
-        return [EDGE]
+    """The layers that the fit has, from the weakest claim to the strongest."""
     network = analysis.network
     others = {FUNCTIONAL: network.functional, SYNCHRONOUS: network.synchronous}
     return [*(name for name, layer in others.items() if layer is not None), EDGE]
@@ -23,6 +21,8 @@ def leading_layer(analysis: Analysis) -> str:
     """The layer to show first: the edges if they are confirmed and not few, else the fullest."""
     counts = {layer: found_in(analysis, layer).sum() for layer in reversed(tested_layers(analysis))}
     fullest = max(counts, key=counts.__getitem__)
+    if analysis.settings.transitions == "flips-only":
+        return EDGE
     confirmed = analysis.verdict != "no-evidence"
     return EDGE if confirmed and 4 * counts[EDGE] >= counts[fullest] else fullest
 

@@ -14,7 +14,7 @@ from spikeising.support.phrases import listing
 EVERY_PAIR_UP_TO = 100
 """The page holds the panel of every pair of so many units, and beyond that the clearest."""
 
-MOST_PANELS = 2000
+MOST_PANELS = 5000
 """How many those are. Each takes about 1 kB, and up to a millisecond for an hour of spikes."""
 
 SPIKE_PAIRS = "Spike pairs per ms"

@@ -216,7 +216,8 @@ def _of_units(result: Analysis) -> list[Chart]:
             activity.plot_fields,
             activity.fields_numbers,
             "Fields",
-            "A unit's tendency to fire. Spins are ±1, so H also offsets the sum of its couplings.",
+            "A unit's tendency to fire. The model counts a unit as +1 when it fires and −1 when "
+            "not, so H also offsets the sum of its couplings.",
         ),
     ]
 

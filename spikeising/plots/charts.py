@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 from spikeising.plots.style import SINGLE_COLUMN, journal_style
 from spikeising.support.output import require_formats, write_csv
@@ -19,7 +21,6 @@ from spikeising.support.output import require_formats, write_csv
 _SAVING: dict[str, Any] = {
     "pdf": {"metadata": {"CreationDate": None}},
     "svg": {"metadata": {"Date": None}},
-    "png": {"pil_kwargs": {"compress_level": 1, "compress_type": zlib.Z_RLE}},
 }
 
 
@@ -81,8 +82,19 @@ def encode(figure: Figure, suffix: str) -> bytes:
     """The figure as a PDF, SVG or PNG file with editable text."""
     file = io.BytesIO()
     with _styled():
-        figure.savefig(file, format=suffix, **_SAVING.get(suffix, {}))
+        if suffix == "png":
+            _write_png(figure, file)
+        else:
+            figure.savefig(file, format=suffix, **_SAVING[suffix])
     return file.getvalue()
+
+
+def _write_png(figure: Figure, file: io.BytesIO) -> None:
+    """Without the transparency that `savefig` keeps, which takes a third of its time to pack."""
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
+    image.save(file, "png", dpi=(figure.dpi,) * 2, compress_level=1, compress_type=zlib.Z_RLE)
 
 
 def save_charts(

@@ -26,6 +26,7 @@ from spikeising.support.errors import InputError
 SIZE = (DOUBLE_COLUMN, 5.4)
 """In inches, with type of 7 points."""
 
+_NAMES_ON_ONE_LINE = 16
 _COLUMNS = (0, 0.27, 0.47, 0.61, 0.9)
 
 
@@ -78,10 +79,11 @@ def plot_pair(result: HasPairs, a: object, b: object, *, figure: Figure | None =
     figure.set_layout_engine("constrained")
     first, second = (literal(panel.names[end[0]]) for end in (panel.a, panel.b))
     figure.suptitle(f"{first} {'→' if panel.directed else 'and'} {second}", fontweight="bold")
+    between = " " if len(first + second) <= _NAMES_ON_ONE_LINE else "\n"
     grid = figure.add_gridspec(3, 6, height_ratios=[1, 0.8, 0.75])
     for place, plot in enumerate(panel.plots):
         ax = figure.add_subplot(grid[0, 2 * place : 2 * place + 2])
-        _draw(plot, 0, ax, plot.title, f"Lag of {second} after {first} (ms)")
+        _draw(plot, 0, ax, plot.title, f"Lag of {second}{between}after {first} (ms)")
     for place, (name, unit) in enumerate([(first, panel.a[0]), (second, panel.b[0])]):
         ax = figure.add_subplot(grid[1, 3 * place : 3 * place + 3])
         _draw(panel.own, unit, ax, f"{panel.own.title} of {name}", "Lag (ms)")

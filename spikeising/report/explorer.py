@@ -1,7 +1,9 @@
 """The data behind the page's network, matrix and pair's panel, as their scripts take them."""
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from spikeising.plots.graph import strongest_edges
 from spikeising.plots.unit_columns import UnitColumn
 from spikeising.report.page import MOST_ROWS
 
-_MOST_COLUMNS = 60
+_MOST_COLUMNS, _SHORT_NAME = 60, 8
 
 
 def network_data(diagrams: Mapping[str, Diagram], keys: Mapping[str, str], first: str) -> Any:
@@ -32,6 +34,7 @@ def network_data(diagrams: Mapping[str, Diagram], keys: Mapping[str, str], first
     }
     return {
         "names": shown.names,
+        "labels": _distinctive(shown.names),
         "layers": {name: _layer(diagram, keys[name]) for name, diagram in diagrams.items()},
         "columns": [_column(each) for each in columns if each.varies or each.name in chosen],
         "tissue": tissue,
@@ -40,6 +43,23 @@ def network_data(diagrams: Mapping[str, Diagram], keys: Mapping[str, str], first
         "colourBy": shown.colouring.name if shown.colouring else "",
         "inTissue": shown.layout.spatial,
     }
+
+
+def _distinctive(names: list[str]) -> list[str]:
+    """Long names without the words that all begin and end with: 12A for ch_12A_unit_0."""
+    if max(map(len, names)) <= _SHORT_NAME:
+        return names
+    start = _shared_start(names)
+    end = _shared_start([name[::-1] for name in names])[::-1]
+    labels = [name.removeprefix(start).removesuffix(end) for name in names]
+    return labels if all(labels) and len(set(labels)) == len(labels) else names
+
+
+def _shared_start(names: list[str]) -> str:
+    """The whole words that all names begin with."""
+    first, last = min(names), max(names)
+    same = takewhile(lambda letters: letters[0] == letters[1], zip(first, last, strict=False))
+    return re.sub(r"[^\W_]*$", "", "".join(letter for letter, _ in same))
 
 
 def _layer(diagram: Diagram, key: str) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """What every kind of result has in common: its tables, its graph and the files that it writes."""
 
+import gc
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -26,6 +28,16 @@ from spikeising.support.staging import require_room, staged
 
 if TYPE_CHECKING:
     from spikeising.plots.diagram import Arrangement
+
+
+@contextmanager
+def _older_objects_frozen() -> Iterator[None]:
+    """Figures make so many objects that a tenth of their time would go on scanning the others."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 class ResultFolder(ABC):
@@ -207,7 +219,7 @@ class ResultFolder(ABC):
 
         folder, arrangement = Path(folder), Arrangement(order_by, colour_by)
         require_room(folder, overwrite, inputs := self.inputs(folder))
-        with staged(folder, overwrite, inputs) as stage:
+        with staged(folder, overwrite, inputs) as stage, _older_objects_frozen():
             pictures = save_charts(self._charts(arrangement), stage / "figures", formats)
             self._write_report(stage, pictures, formats, arrangement)
             write_file(self._parts(), self.KIND, stage / RESULT)

@@ -13,6 +13,8 @@ from markupsafe import Markup, escape
 
 MOST_ROWS = 30_000
 
+# A longer table repeats the units' names so often that they would be most of the page.
+_MOST_ROWS_SPELT_OUT = 1000
 _COMMAND = re.compile(r"(?<![\w-])--[a-z][a-z-]+( \d+)?|\bspikeising [a-z]+")
 
 
@@ -58,4 +60,8 @@ def _values(column: pd.Series) -> dict[str, Any]:
         return {"kind": "probability" if is_test else "real", "values": values}
     if column.dtype.kind in "iu":
         return {"kind": "count", "values": column.tolist()}
-    return {"kind": "text", "values": ["" if pd.isna(x) else str(x) for x in column.tolist()]}
+    texts = ["" if pd.isna(x) else str(x) for x in column.tolist()]
+    if len(texts) <= _MOST_ROWS_SPELT_OUT:
+        return {"kind": "text", "values": texts}
+    codes, distinct = pd.factorize(np.array(texts, dtype=object))
+    return {"kind": "text", "values": codes.tolist(), "texts": distinct.tolist()}

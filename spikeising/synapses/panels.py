@@ -37,8 +37,7 @@ def clearest_pairs(analysis: SynapseAnalysis) -> tuple[Ints, Ints]:
     pre, post = np.nonzero(~np.eye(n_units, dtype=bool))
     if n_units <= panels.EVERY_PAIR_UP_TO:
         return pre, post
-    # Twice as many as for a fit, since each direction has a panel of its own.
-    chosen = np.sort(np.argsort(-np.abs(tests.z), kind="stable")[: 2 * panels.MOST_PANELS])
+    chosen = np.sort(np.argsort(-np.abs(tests.z), kind="stable")[: panels.MOST_PANELS])
     return pre[chosen], post[chosen]
 
 

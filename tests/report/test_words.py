@@ -11,6 +11,7 @@ from spikeising.output import wording
 from spikeising.output.layer_wording import gain
 from spikeising.output.layers import leading_layer
 from spikeising.report import page
+from spikeising.report.explorer import _distinctive
 from spikeising.report.methods import methods
 from spikeising.report.scorecard import scorecard
 
@@ -132,6 +133,17 @@ def test_a_notebook_shows_the_verdict_and_no_markup_of_the_users(result):
     html = result._repr_html_()
     assert wording.headline(result) in html and "data:image/png" in html
     assert "&lt;s&gt;.h5" in html and "<s>" not in html
+
+
+def test_a_long_table_spells_each_name_once():
+    (column,) = page._columns(pd.DataFrame({"name": ["a", "b", None] * 400}), {"name": "Name"})
+    assert [column["texts"][code] for code in column["values"]] == ["a", "b", ""] * 400
+
+
+def test_labels_drop_only_the_words_that_all_names_share():
+    assert _distinctive(["ch_12A_unit_0", "ch_13A_unit_0"]) == ["12A", "13A"]
+    assert _distinctive(["neuron_a_1", "neuron_a_1_1"]) == ["1", "1_1"]
+    assert _distinctive(["interneuron1", "interneuron2"]) == ["interneuron1", "interneuron2"]
 
 
 def test_a_table_holds_missing_values_as_null():

@@ -36,7 +36,7 @@ function describe(pointed = null, link = null) {
   } else if (unit !== null) {
     const links = view.linksOf(unit), inputs = links.filter(([, b]) => b === unit).length;
     const counts = directed ? `${counted(inputs, "input")} (dashed), ${counted(links.length - inputs, "output")} (solid)` : counted(links.length, noun);
-    text = `${view.names[unit]}: ${counts}.`;
+    text = `${view.names[unit]}: ${counts}${total > view.layer.links.length ? ", among the strongest" : ""}.`;
   }
   part("output").value = text;
 }

@@ -27,7 +27,7 @@ class Network {
   draw() {
     const { svg, view } = this;
     this.width = svg.clientWidth || this.width || 500;
-    this.labels = view.names.map((name) => shortened(name));
+    this.labels = view.labels.map((name) => shortened(name));
     this.places = view.inTissue ? this.inTissue() : this.onRing();
     clear(svg, this.width, this.height);
     this.drawn = view.layer.links.slice(-Network.MOST_LINKS);
@@ -78,14 +78,14 @@ class Network {
     const [across, up] = lengths.map((length, axis) => (length / scale[axis]) * this.pixels);
     const stretched = scale[0] !== scale[1];
     shape("path", this.svg, { class: "axis", d: `M${2 + across},${y} H2 ${stretched ? `v${-up}` : ""}` });
-    shape("text", this.svg, { x: across + 8, y: y + 3 }, `${lengths.slice(0, 1 + stretched).map(briefly).join(" across, ")}${stretched ? " up" : ""} (${unit})`);
+    shape("text", this.svg, { x: across + 8, y: y + 3 }, stretched ? `${briefly(lengths[0])} across and ${briefly(lengths[1])} up, in ${unit}` : `${briefly(lengths[0])} ${unit}`);
   }
 
   // The point at `t`, from 0 to 1, along a link's curve; without `t`, the curve's control point.
   along([a, b], t) {
     const [[x0, y0], [x1, y1]] = [this.places[a], this.places[b]], middle = this.width / 2;
     const inward = this.view.inTissue ? 1 : Math.exp((-0.9 * Math.hypot(x1 - x0, y1 - y0)) / this.radius);
-    const aside = this.view.inTissue ? 0.14 : 0.06 * this.view.layer.directed;
+    const aside = this.view.inTissue ? 0.14 : (0.05 + 12 / Math.hypot(x1 - x0, y1 - y0)) * this.view.layer.directed;
     const x = middle + ((x0 + x1) / 2 - middle) * inward + aside * (y1 - y0);
     const y = middle + ((y0 + y1) / 2 - middle) * inward - aside * (x1 - x0);
     if (t === undefined) return [x, y];

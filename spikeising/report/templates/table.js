@@ -41,6 +41,7 @@ class Table {
   constructor(root) {
     this.root = root;
     this.columns = JSON.parse(root.querySelector("script").textContent);
+    for (const column of this.columns) if (column.texts) column.values = column.values.map((code) => column.texts[code]);
     this.texts = this.columns.filter((column) => column.kind === "text");
     for (const text of new Set(this.texts.flatMap(({ values }) => values))) {
       const typed = text.replace(/[\r\n]/g, "").trim();
