@@ -108,7 +108,10 @@ def plot_pooled_correlograms(result: Analysis, *, ax: Axes | None = None) -> Axe
 def _curves(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
     for (layer, sign), rows in table.groupby(["layer", "sign"], sort=False):
         dashes = (0, (3, 1.5)) if sign == "negative" else "-"
-        yield rows, {"color": LAYER_COLOURS.get(str(layer), MUTED), "linestyle": dashes}
+        # The functional pairs may be the edges, whose curve would then hide theirs.
+        width = 2.2 if layer == "functional" and sign == "positive" else 1.0
+        colour = LAYER_COLOURS.get(str(layer), MUTED)
+        yield rows, {"color": colour, "linestyle": dashes, "linewidth": width}
 
 
 def _legend(ax: Axes, table: pd.DataFrame) -> None:
