@@ -157,9 +157,9 @@ def evidence(analysis: Analysis) -> list[str]:
         )
     if surrogates is not None:
         sentences.append(
-            f"Shuffled copies give {surrogates.mean():.3g} edges on average and at most "
-            f"{surrogates.max():,} ({counted(len(surrogates), 'surrogate')}). They show what "
-            "chance makes, and not what shared drive could."
+            f"Edges in {counted(len(surrogates), 'shuffled surrogate')}: {surrogates.mean():.3g} "
+            f"on average, and at most {surrogates.max():,}. That shows what chance makes, and not "
+            "what shared drive could."
         )
     return sentences
 

@@ -183,8 +183,8 @@ def _of_checks(result: Analysis) -> list[Chart]:
             result,
             checks.plot_simulated_n_active,
             checks.simulated_n_active_numbers,
-            "Simulated synchrony",
-            "A recorded tail above both lines is synchrony that neither model produces.",
+            "Simulated number of active units",
+            "A recorded tail above both lines is joint firing that neither model produces.",
         ),
         Chart(
             "correlations",

@@ -26,6 +26,10 @@ _DOUBTS = {
     "synchronous": "The peak lies on both sides of zero lag, as shared input makes it, so it is no "
     "synapse.",
 }
+_DISPUTED = (
+    "An interval that leaves out zero is not enough: the test also allows for the choice of a "
+    "delay, for a rough background and for the number of pairs."
+)
 _DIP = (
     "The dip at zero lag is the sorter's, which misses spikes that overlap. It hides short delays."
 )
@@ -127,6 +131,7 @@ def _notes(rows: pd.DataFrame) -> list[list[str]]:
         notes = {
             timing: pair["edge"],
             _DOUBTS.get(pair["status"], ""): pair["status"] in _DOUBTS,
+            _DISPUTED: not pair["edge"] and pair["weight_low"] * pair["weight_high"] > 0,
             _DIP: pair["zero_lag_dip"],
             panels.ONE_ELECTRODE: pair.get("same_electrode"),
         }

@@ -13,7 +13,7 @@ from spikeising.synapses import tables
 from spikeising.synapses.analysis import SynapseAnalysis
 
 _WEIGHT = "Spikes of post per spike of pre"
-_LONGEST_TITLE = 16
+_LONGEST_TITLE = 14
 
 
 def plot_correlogram(
@@ -59,8 +59,8 @@ def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes, sparse: bool =
     ends = (literal(names[unit[pair]], _LONGEST_TITLE) for unit in (tests.pre, tests.post))
     pre, post = ends
     between = " → " if len(pre + post) <= _LONGEST_TITLE else "\n→ "
-    # Without a stated height, matplotlib measures every tick label to place the title.
-    ax.set_title(pre + between + post + f"\nz = {tests.z[pair]:.1f}".replace("-", "−"), y=1)
+    z = f"z = {tests.z[pair]:.1f}".replace("-", "−")
+    ax.set_title(f"{pre}{between}{post}\n{z}", fontsize="small")
     return ax
 
 

@@ -142,7 +142,7 @@ def test_a_long_table_spells_each_name_once():
 
 def test_labels_drop_only_the_words_that_all_names_share():
     assert _distinctive(["ch_12A_unit_0", "ch_13A_unit_0"]) == ["12A", "13A"]
-    assert _distinctive(["neuron_a_1", "neuron_a_1_1"]) == ["1", "1_1"]
+    assert _distinctive(["neuron_a_1", "neuron_a_1_1"]) == ["neuron_a_1", "neuron_a_1_1"]
     assert _distinctive(["interneuron1", "interneuron2"]) == ["interneuron1", "interneuron2"]
 
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -7,15 +8,17 @@ import pandas as pd
 import pytest
 import typer
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from scipy.io import loadmat
 from typer.testing import CliRunner
 
 from spikeising import load_result
 from spikeising.cli.synapses import synapses
 from spikeising.io import write_mea
-from spikeising.plots import plot_pair
+from spikeising.plots import journal_style, plot_pair
 from spikeising.support.errors import InputError
 from spikeising.synapses import find_synapses, plots, wording
+from spikeising.synapses.catalogue import sheets
 
 SCRIPT = "<script>alert(1)</script>"
 EDGES = {(SCRIPT, "=1+1"), ("$x^$", "Zelle-ä 7")}
@@ -100,6 +103,18 @@ def test_a_saved_result_draws_the_panel_of_any_pair(folder):
         for observed, *_ in (plot.series for plot in panel.plots[:2]):
             assert observed.lags_ms[observed.values.argmax()] == pytest.approx(lag, abs=0.35)
     assert len(plot_pair(saved, "$x^$", "=1+1", figure=Figure()).axes) == 6
+
+
+def test_long_names_on_a_sheet_neither_overlap_nor_leave_it(result):
+    names = tuple(f"mouse_wt_probe_cluster_{unit}_mua" for unit in range(5))
+    (sheet,) = sheets(replace(result, read_units=replace(result.read_units, names=names)))
+    figure = sheet.figure()
+    with journal_style():
+        *_, left, right = (
+            next(text for text in ax.findobj(Text) if "→" in text.get_text()).get_window_extent()
+            for ax in figure.axes
+        )
+    assert left.x1 < right.x0 and right.x1 < figure.bbox.x1
 
 
 def test_format_version_1_still_opens(edges_of):
