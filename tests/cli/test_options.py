@@ -17,7 +17,7 @@ def flags(command):
 def test_python_and_the_commands_take_the_same_options():
     keywords = set(inspect.signature(si.fit).parameters) - {"source", "executor", "covariates"}
     assert keywords >= {"estimator", "as_published", "trials", "keep_mua"}
-    own = {"recording", "output", "scheduler", "overwrite", "covariates"}
+    own = {"recording", "output", "scheduler", "overwrite", "covariates", "order_by", "colour_by"}
     assert set(flags("fit")) - own == keywords
     assert set(flags("batch")) >= keywords - {"bin_size"}
     assert flags("fit")["bin_size"] == flags("batch")["bin_sizes"] == ["--bin"]
