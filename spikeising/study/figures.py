@@ -29,6 +29,7 @@ def charts(study: Findings) -> list[Chart]:
     drawn = [_distance(panels, layers[0])] if len(study.profiles) else []
     drawn += [_findings(panels), _data(panels)]
     caption = f"{_POINTS} Activity is tested as recorded, the tiling coefficient in matched copies."
+    caption += f" {_HOLLOW}"
     drawn.append(_family(panels, ACTIVITY, "Activity", caption, [ACTIVITY, TILING]))
     caption = f"{_POINTS} {_TESTED} {_HOLLOW} Chance is a random graph with the same degrees."
     return drawn + [_family(panels, n, wording.LAYER_NAMES[n], caption, [n]) for n in layers]

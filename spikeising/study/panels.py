@@ -15,6 +15,7 @@ from spikeising.study.wording import chance
 _GOLDEN = 0.618
 # More lines of tests than this would crowd out the points.
 _MOST_TITLE_LINES = 3
+_LONGEST_LINE = 33
 
 
 class Panels:
@@ -74,9 +75,11 @@ class Panels:
             name = f"{literal(factor, 14)}: " if len(self.study.by) > 1 else ""
             if len(rows) > 1 and row.p == row.p:
                 name = f"{literal(row.level, 9)} vs {literal(row.reference, 9)}: "
-            lines.append(name + text)
+            lines.append(name + "\n" * (len(name + text) > _LONGEST_LINE) + text)
         found = own["finding"].isin([HIGHER, LOWER]).any()
-        ax.set_title("\n".join(lines[:_MOST_TITLE_LINES]), size=6.5, color=INK if found else MUTED)
+        # A title that is wider than its panel has room on the left, and would be cut on the right.
+        title = "\n".join(lines[:_MOST_TITLE_LINES])
+        ax.set_title(title, loc="right", size=6.5, color=INK if found else MUTED)
 
     def legend(self, ax: Axes, counts: pd.Series | None = None) -> None:
         """Name the colours, with the number of recordings of each if given."""
