@@ -67,7 +67,7 @@ def layer_charts(
         f"Units are {diagram.ordered}, and all other pairs are at zero.",
         [diagram.draw_matrix],
         partial(_cells, diagram),
-        diagram.size,
+        diagram.matrix_size,
     )
     return network, matrix
 

@@ -21,6 +21,7 @@ from spikeising.support.arrays import Floats, Ints
 CLUSTERS, NO_COLOUR = "clusters", "none"
 
 _MOST_UNITS_IN_A_COLUMN = 32
+_UNNAMED_IN_A_COLUMN = range(80, 200)
 
 
 class Arrangement(NamedTuple):
@@ -118,8 +119,16 @@ class Diagram:
     def size(self) -> tuple[float, float]:
         """In inches: one column of a journal for few units, and otherwise two."""
         few = len(self.weights) <= _MOST_UNITS_IN_A_COLUMN or not self.weights.any()
+        return self._inches(few)
+
+    @property
+    def matrix_size(self) -> tuple[float, float]:
+        """The same, but one column where two would show neither names nor more cells."""
+        return self._inches(True) if len(self.weights) in _UNNAMED_IN_A_COLUMN else self.size
+
+    def _inches(self, one_column: bool) -> tuple[float, float]:
         key = 0.4 * (self.colouring is not None)
-        return (SINGLE_COLUMN, 3.0 + key) if few else (DOUBLE_COLUMN, 6.0 + key)
+        return (SINGLE_COLUMN, 3.0 + key) if one_column else (DOUBLE_COLUMN, 6.0 + key)
 
     @property
     def placing(self) -> str:

@@ -35,7 +35,7 @@ def overview(result: SynapseAnalysis, arrangement: Arrangement = AUTOMATIC) -> l
             "A column holds one unit's outputs, which in a single cell all have one sign.",
             [diagram.draw_matrix],
             lambda: diagram.matrix().reset_index(names="to", allow_duplicates=True),
-            diagram.size,
+            diagram.matrix_size,
         ),
         Chart(
             "evidence",
