@@ -132,7 +132,7 @@ def plot_heldout_lagged(result: Analysis, *, ax: Axes | None = None) -> Axes:
     >>> plot_heldout_lagged(result).get_ylabel()
     'Lagged correlation, predicted'
     """
-    ax = _against_data(result.held_out.lagged, ax)
+    ax = _against_data(result.held_out.lagged, bool(result.held_out.edges.any()), ax)
     ax.set(xlabel="Lagged correlation, recorded", ylabel="Lagged correlation, predicted")
     return ax
 
@@ -162,7 +162,7 @@ def plot_simulated_lagged(result: Analysis, *, ax: Axes | None = None) -> Axes:
     >>> plot_simulated_lagged(result).get_ylabel()
     'Lagged correlation, simulated'
     """
-    ax = _against_data(result.simulated.lagged, ax)
+    ax = _against_data(result.simulated.lagged, result.n_edges > 0, ax)
     ax.set(xlabel="Lagged correlation, recorded", ylabel="Lagged correlation, simulated")
     return ax
 
@@ -194,7 +194,7 @@ def plot_simulated_rates(result: Analysis, *, ax: Axes | None = None) -> Axes:
     >>> plot_simulated_rates(result).get_ylabel()
     'Share of active bins, simulated'
     """
-    ax = _against_data(result.simulated.rates, ax)
+    ax = _against_data(result.simulated.rates, result.n_edges > 0, ax)
     span = 0, 1.04 * ax.get_xlim()[1]
     ax.set(xlim=span, ylim=span)
     ax.set(xlabel="Share of active bins, recorded", ylabel="Share of active bins, simulated")
@@ -231,7 +231,8 @@ def plot_simulated_n_active(result: Analysis, *, ax: Axes | None = None) -> Axes
     table, ax = simulated_n_active_numbers(result), axes(ax)
     shares = table.set_index("n_active").replace(0, np.nan)
     ax.plot(shares.uncoupled, color=BASELINE, label="Uncoupled")
-    ax.plot(shares.network, color=ACCENT, label="With edges")
+    if result.n_edges:
+        ax.plot(shares.network, color=ACCENT, label="With edges")
     ax.plot(shares.recorded, "o", color=INK, markersize=2.2, markeredgewidth=0, label="Recorded")
     ax.set(xlabel="Units active in a bin", ylabel="Share of bins", yscale="log")
     ax.set_ylim(min(ax.get_ylim()[0], 0.01), 1.2)
@@ -246,13 +247,12 @@ def simulated_n_active_numbers(result: Analysis) -> pd.DataFrame:
     return pd.DataFrame(_columns(result.simulated.n_active)).reset_index(names="n_active")
 
 
-def _against_data(comparison: Comparison, ax: Axes | None) -> Axes:
+def _against_data(comparison: Comparison, has_edges: bool, ax: Axes | None) -> Axes:
     recorded, network, uncoupled = _columns(comparison).values()
-    estimates = {
-        f"Uncoupled{_error(comparison.error_uncoupled)}": uncoupled,
-        f"With edges{_error(comparison.error)}": network,
-    }
-    ax = basic.agreement(recorded, estimates, [BASELINE, ACCENT], ax=ax)
+    estimates = {f"Uncoupled{_error(comparison.error_uncoupled)}": uncoupled}
+    if has_edges:
+        estimates[f"With edges{_error(comparison.error)}"] = network
+    ax = basic.agreement(recorded, estimates, [BASELINE, ACCENT][: len(estimates)], ax=ax)
     basic.legend(ax)
     return ax
 

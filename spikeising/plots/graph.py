@@ -131,7 +131,7 @@ def _arrowheads(curves: Floats, widths: Floats, at: float = 0.75) -> Floats:
     start, bend, stop = curves.transpose(1, 0, 2)
     middle = (1 - at) ** 2 * start + 2 * at * (1 - at) * bend + at**2 * stop
     ahead = (1 - at) * (bend - start) + at * (stop - bend)
-    ahead *= (0.022 + 0.012 * widths[:, None]) / np.linalg.norm(ahead, axis=1, keepdims=True)
+    ahead *= (0.022 + 0.022 * widths[:, None]) / np.linalg.norm(ahead, axis=1, keepdims=True)
     aside = 0.6 * ahead[:, ::-1] * [1, -1]
     return np.stack([middle + ahead, middle - ahead + aside, middle - ahead - aside], axis=1)
 

@@ -38,6 +38,12 @@ def test_every_figure_fits_a_journal_column_and_has_numbers(case, request):
     assert dict(matplotlib.rcParams.copy().items()) == settings
 
 
+def test_an_empty_network_gets_no_credit_in_the_checks(empty, one_way):
+    for plot in (plots.plot_heldout_lagged, plots.plot_simulated_n_active):
+        legends = (str(plot(fit, ax=new_axes()).get_legend().texts) for fit in (empty, one_way))
+        assert ["With edges" in legend for legend in legends] == [False, True]
+
+
 def test_no_single_flips_is_said(no_single_flips):
     ax = plots.plot_correlations(no_single_flips, "model", ax=new_axes())
     assert [text.get_text() for text in ax.texts] == ["No single flips"]
