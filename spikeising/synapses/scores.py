@@ -74,6 +74,8 @@ def _scores(data: Residuals, background: Background) -> Floats:
         depth = -plain[rows] / np.sqrt(information[rows])
         neighbours = data.crowding[rows, 0, 1:].sum(axis=1, keepdims=True)
         spared = np.interp(depth, _DEEP, [0, 1]) * np.interp(neighbours, _DENSE_BURSTS, [1, 0])
+        # Beside a high peak, any plain stretch looks like a deep trough.
+        spared *= (-plain[rows].min(axis=1) > plain[rows].max(axis=1))[:, None]
         most += spared * np.maximum(-z[rows] - most, 0)
         z[rows] = z[rows].clip(-most, most)
     return z
