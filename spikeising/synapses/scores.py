@@ -65,6 +65,10 @@ def _scores(data: Residuals, background: Background) -> Floats:
     narrow = filters @ background.narrow_curves.T
     narrow_share = np.einsum("pkc,pkc->pk", narrow, narrow) / information
     z = unskew_all(plain, counting_skew + _BACKGROUND_SKEWNESS * (plain > 0) * narrow_share**1.5)
+    # A Poisson count seldom falls far, which the correction credits. A count of bursts often does.
+    neighbours = data.crowding[:, 0, 1:].sum(axis=1, keepdims=True)
+    unclumped = np.interp(neighbours, _DENSE_BURSTS, [1, 0])
+    z += (1 - unclumped) * np.maximum(plain - z, 0)
 
     rows = np.flatnonzero(np.abs(z).max(axis=1) > _WORTH_A_SECOND_TEST)
     if len(rows):
@@ -72,8 +76,7 @@ def _scores(data: Residuals, background: Background) -> Floats:
         # That test takes counts as normal, which understates a shortage of few spikes.
         most *= np.maximum(np.abs(z[rows]) / (np.abs(plain[rows]) + 1e-9), 1)
         depth = -plain[rows] / np.sqrt(information[rows])
-        neighbours = data.crowding[rows, 0, 1:].sum(axis=1, keepdims=True)
-        spared = np.interp(depth, _DEEP, [0, 1]) * np.interp(neighbours, _DENSE_BURSTS, [1, 0])
+        spared = np.interp(depth, _DEEP, [0, 1]) * unclumped[rows]
         # Beside a high peak, any plain stretch looks like a deep trough.
         spared *= (-plain[rows].min(axis=1) > plain[rows].max(axis=1))[:, None]
         most += spared * np.maximum(-z[rows] - most, 0)
