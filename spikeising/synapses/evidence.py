@@ -32,7 +32,9 @@ _DELAY_BLUR = 1
 # loses no more than log 25 of evidence.
 _UNLEARNED_SHARE = 0.04
 # So few candidates may all be chance, and each would only raise the weight of its own kernel.
-_TOO_FEW_TO_TEACH = 3.0
+_TOO_FEW_TO_TEACH = 6.0
+# A kernel with this evidence (z = 6) is no chance, and counts for so many more candidates.
+_CERTAIN, _WORTH_OF_CERTAINTY = 18.0, 3
 # Under one pair, so that one clear output already tells a unit's sign (Dale's law), while a clear
 # effect of the other sign can still overrule it.
 _SIGN_PRIOR_PAIRS = 0.6
@@ -44,7 +46,7 @@ def learn_weights(z: Floats) -> Floats:
     """How common each hypothesis is among the clear synapses, given `z`, (pairs, KERNELS)."""
     candidates = np.flatnonzero(np.maximum(z.max(axis=1), -z.min(axis=1)) ** 2 / 2 > _IGNORED)
     evidence = _evidence(z[np.random.default_rng(0).permutation(candidates)[:_MOST_CANDIDATES]])
-    weights = _PRIOR
+    weights, certain = _PRIOR, np.count_nonzero(evidence.max(axis=1) > _CERTAIN)
     for _ in range(_ROUNDS):
         found = _probabilities(evidence + np.log(weights)).sum(axis=0).reshape(_SHAPE)
         delays = gaussian_filter1d(found.sum(axis=1), _DELAY_BLUR, axis=1)
@@ -52,9 +54,8 @@ def learn_weights(z: Floats) -> Floats:
         delays /= delays.sum(axis=1, keepdims=True)
         learned = (found.sum(axis=2, keepdims=True) + _COURSE_PRIOR_PAIRS) * delays[:, None]
         learned = learned.ravel() / learned.sum()
-        unlearned = max(
-            (_TOO_FEW_TO_TEACH / max(found.sum(), _TOO_FEW_TO_TEACH)) ** 2, _UNLEARNED_SHARE
-        )
+        teachers = max(found.sum() + _WORTH_OF_CERTAINTY * certain, _TOO_FEW_TO_TEACH)
+        unlearned = max((_TOO_FEW_TO_TEACH / teachers) ** 2, _UNLEARNED_SHARE)
         weights = (1 - unlearned) * learned + unlearned * _PRIOR
     return weights
 
