@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from spikeising.support.arrays import Floats, Ints
+from spikeising.support.arrays import Floats
 from spikeising.synapses.echoes import without_echoes
 from spikeising.synapses.lags import FINE_LAGS, FINE_PER_MS, FINE_ZERO, TO_COARSE
 
@@ -23,7 +23,6 @@ _FALLING_Z, _FALLING_SHARE = 1.5, 0.05
 # A tail sinks into the noise while it still holds a fifth of the area. So many half widths take in
 # 95% of an exponential one.
 _TAIL_HALF_WIDTHS, _LONGEST_TAIL = 3.5, 30
-_RAISED_Z = 3.0
 # The share of the area that the choice of its borders leaves in doubt, however many the spikes.
 _BORDER_ERROR = 0.02
 _ONSET_SHARE = 0.25
@@ -77,7 +76,8 @@ def measure_peak(
     tail = min(round(_TAIL_HALF_WIDTHS * fall), fall + _LONGEST_TAIL)
     stop = top + max(_extent(clean[top:], counts[top:], fall), tail)
 
-    flanks = _flanks(clean, counts, start, stop)
+    flank = min(max(stop - start, _LEAST_FLANK), _FARTHEST // 2)
+    flanks = np.r_[start - flank : start, stop : stop + flank]
     window = slice(max(start, first), stop)
     contrast = np.zeros(len(counts))
     contrast[window] = 1
@@ -103,16 +103,6 @@ def measure_peak(
         width_ms=(rise + fall - 1) / FINE_PER_MS,
         extent_ms=(FINE_LAGS[window.start], FINE_LAGS[stop]),
     )
-
-
-def _flanks(clean: Floats, counts: Floats, start: int, stop: int) -> Ints:
-    """The bins beside a peak that give its background."""
-    width = min(max(stop - start, _LEAST_FLANK), _FARTHEST // 2)
-    before, after = np.arange(start - width, start), np.arange(stop, stop + width)
-    both = np.r_[before, after]
-    # If post bursts, the added spike has followers, which raise the later flank.
-    raised = clean[after].sum() - clean[before].sum() > _RAISED_Z * np.sqrt(counts[both].sum())
-    return before if raised else both
 
 
 def _highest(values: Floats, start: int, stop: int) -> int:
