@@ -67,6 +67,10 @@ def pooled(data: Path, seconds: float = 700, seeds: int = 3, first_seed: int = 1
         true = (edges.pre.str.replace("retina", "lgn") == edges.post) & (edges.weight > 0)
         backward = edges.post.str.replace("retina", "lgn") == edges.pre
         print(f"{true.sum()} of 30 found; {(~true).sum()} false, of them {backward.sum()} backward")
+        print(
+            edges[~true][["pre", "post", "status", "z", "weight", "peak_ms"]].to_string(),
+            flush=True,
+        )
 
 
 @app.command()

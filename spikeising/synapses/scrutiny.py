@@ -15,6 +15,7 @@ from spikeising.synapses.effects import Effects
 from spikeising.synapses.fine import FineStructure
 from spikeising.synapses.lags import FINE_LAGS, FINE_PER_MS, LAGS, WIDTHS
 from spikeising.synapses.peaks import Peak, measure_peak
+from spikeising.synapses.troughs import z_beyond_trough
 from spikeising.synapses.zero_lag import fill_dips
 
 # Under this height over its background, adding spikes and multiplying odds come to the same, and
@@ -91,7 +92,11 @@ def _measure(candidate: Candidate, counts: Floats, peak: Peak | None) -> float:
         return 0.0
     effect.delay_ms[:] = np.minimum(effect.delay_ms, effect.peak_ms)
     if candidate.z < 0:
-        return 0.0 if _is_a_missing_peak(effect) else candidate.z
+        if _is_a_missing_peak(effect):
+            return 0.0
+        lost = np.maximum(-effect.added[0], 0) / WIDTHS
+        course = np.interp(FINE_LAGS, LAGS, lost / lost.max())
+        return max(candidate.z, -z_beyond_trough(counts, course))
     occasions = _count_occasions(candidate.pre, candidate.post, _extent_ms(effect))
     return min(candidate.z, _MOST_Z_PER_OCCASION * occasions)
 

@@ -33,7 +33,7 @@ def weigh_synchrony(lags: LagEffects, next_bin: NextBin) -> Tested:
         lags.same_bin_in_all.of_pairs(False, overlap=1.0),
         given_population,
         controls.beyond(pairs, at_lag_1.scaled(_LAG_0_OVER_LAG_1), pairs.strong),
-        controls.beyond(pairs, lags.at(2).of_pairs(False), pairs.strong),
+        controls.beyond(pairs, lags.at(2).of_pairs(False)),
     )
     widening = pair_values(controls.drive_allowance(lags), directed=False)
     return with_tests(pairs.widened(widening), *(test.widened(widening).z for test in also))
