@@ -29,7 +29,7 @@ _DISPUTED = (
 _FINE_STEPS_PER_BIN, _FINE_REACH_IN_BINS = 20, 2.5
 # An interval this wide says nothing, and a wider one would flatten the rest of its plot.
 _WIDEST_MARGIN = 1.0
-_OTHER_STATUSES = {"undetermined": "too little data", "opposed": "opposite signs"}
+_OTHER_STATUSES = {"undetermined": "cannot be told", "opposed": "opposite signs"}
 
 
 def clearest_pairs(analysis: Analysis) -> tuple[Ints, Ints]:

@@ -185,7 +185,9 @@ def cautions(analysis: Analysis, units_table: str = "units.csv") -> list[str]:
     bins, n_excluded = binned.data.spins.bins, len(binned.units.names) - len(analysis.fitted)
     counts = {
         f"Units left out, with their reasons in {units_table}": n_excluded,
-        "Pairs with too little data to rule out an edge": having("undetermined").sum(),
+        "Pairs with too little data, or too much shared drive, to rule out an edge": having(
+            "undetermined"
+        ).sum(),
         "Pairs whose directions have opposite signs (see --directed)": having("opposed").sum(),
         "Pairs that look like one cell counted twice, in no layer": having("duplicate").sum(),
     }

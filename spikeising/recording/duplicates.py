@@ -19,18 +19,6 @@ _FAMILY_ERROR = 0.001
 _FEWEST_SPIKES = 10
 
 
-def time_grid(spikes: Sequence[Ints]) -> int:
-    """The step, in ticks, of a coarse grid (over 0.25 ms) that all times lie on, or 0."""
-    gaps = np.diff(np.sort(np.concatenate([ticks[:100_000] for ticks in spikes])))
-    gaps = gaps[gaps > MILLISECOND // 100]
-    if len(gaps) == 0 or gaps.min() < MILLISECOND / 4:
-        return 0
-    # The median of the shortest gaps, and the slack, allow for times that were stored as float32.
-    step = np.median(gaps[gaps < 1.5 * gaps.min()])
-    steps = gaps[gaps < 50 * step] / step
-    return round(step) if np.mean(np.abs(steps - np.rint(steps)) < 0.2) > 0.95 else 0
-
-
 def find_duplicates(spikes: Sequence[Ints], spans: Spans | None = None) -> Bools | None:
     """Which pairs, (units, units), are one cell. None if the times are too coarse to tell.
 

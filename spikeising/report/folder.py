@@ -41,8 +41,10 @@ def _older_objects_frozen() -> Iterator[None]:
 
 
 class ResultFolder(ABC):
-    """For a dataclass of findings. Figures are imported where they are used, so that an analysis
-    alone does not load matplotlib."""
+    """The tables, graph and files that every kind of result has, for a dataclass of findings.
+
+    Figures are imported where they are used, so that an analysis alone does not load matplotlib.
+    """
 
     KIND: ClassVar[str]
     _opened_from: Path | None = None

@@ -65,14 +65,18 @@ def test_a_result_comes_back_whole(new_results, kind, tmp_path):
         result.save(tmp_path / "result.h5")
 
 
-@pytest.mark.parametrize("name", [*FITS, "synapses"])
-def test_format_1_gives_the_tables_of_its_release(name, tmp_path):
-    saved = si.load_result(FORMAT_1 / name)
-    for file in (FORMAT_1 / name).glob("*.csv"):
+@pytest.mark.parametrize(
+    "name",
+    [*(f"format-1/{name}" for name in (*FITS, "synapses")), "format-2/fit", "format-2/synapses"],
+)
+def test_each_format_gives_the_tables_of_its_release(name, tmp_path):
+    folder = FORMAT_1.parent / name
+    saved = si.load_result(folder)
+    for file in folder.glob("*.csv"):
         write_csv(getattr(saved, file.stem), tmp_path / file.name)
         then, now = pd.read_csv(file), pd.read_csv(tmp_path / file.name)
         pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-9)
-    then = json.loads((FORMAT_1 / name / "summary.json").read_text())
+    then = json.loads((folder / "summary.json").read_text())
     now = json.loads(json.dumps(saved.summary))
     assert then.pop("settings", {}).items() <= now.get("settings", {}).items()
     for key, value in then.items():

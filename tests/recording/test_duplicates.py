@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spikeising.recording.duplicates import find_duplicates, time_grid
+from spikeising.recording.duplicates import find_duplicates
 from spikeising.recording.spikes import to_ticks
 
 
@@ -34,7 +34,6 @@ def test_bursting_together_is_no_duplicate(width):
 def test_coarse_times_are_not_tested(dtype):
     trains = (np.random.default_rng(2).integers(0, 30_000, (3, 3000)) * 0.02 + 0.01).astype(dtype)
     assert found(*trains) is None
-    assert time_grid([to_ticks(np.sort(t)) for t in trains]) == pytest.approx(2e7, rel=0.01)
 
 
 def test_a_duplicate_is_found_in_the_stretch_whose_times_allow_it(poisson):
