@@ -10,6 +10,10 @@ from scipy.stats import false_discovery_control
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE, HALF_INTERVAL, pair_indices
 from spikeising.support.arrays import Bools, Floats, Ints
 
+# The share of the false-discovery rate that is spent on the likely pairs. The rest still finds a
+# pair whose sign reverses, and which therefore cancels when the conditions are pooled.
+_LIKELY_SHARE = 0.8
+
 
 class Side(NamedTuple):
     """One condition: each pair's estimate, its standard error, and whether it is in the layer.
@@ -45,13 +49,18 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Contrast:
-    """Two conditions' estimates for every pair of the units `names`, in the order of `ends`."""
+    """Two conditions' estimates for every pair of the units `names`, in the order of `ends`.
+
+    `likely` marks the pairs in which a change is most worth seeking. It must be chosen by something
+    that is unrelated to their difference, such as both conditions pooled.
+    """
 
     names: list[str]
     directed: bool
     first: Side
     second: Side
     change: Change
+    likely: Bools | None = None
 
     @property
     def ends(self) -> tuple[Ints, Ints]:
@@ -65,8 +74,13 @@ class Contrast:
 
     @property
     def q(self) -> Floats:
-        """The false-discovery q of `p`, over all pairs."""
-        return false_discovery_control(self.p)
+        """The false-discovery q of `p`, over all pairs, with more weight on the likely ones."""
+        p, likely = self.p, self.likely
+        if likely is None or not 0 < likely.mean() < _LIKELY_SHARE:
+            return false_discovery_control(p)
+        share = likely.mean()
+        weights = np.where(likely, _LIKELY_SHARE / share, (1 - _LIKELY_SHARE) / (1 - share))
+        return np.maximum(false_discovery_control(np.minimum(p / weights, 1)), p)
 
     @property
     def suggestive(self) -> Bools:

@@ -22,6 +22,8 @@ _SLOW = np.cos(np.pi * np.arange(6)[:, None] * (LAGS + REACH) / (2 * REACH))
 _SLOW_LAGS = 6
 # Bursts clump the counts over a few ms, so their spread is measured in sums of this many lags.
 _CLUMP = 3
+# The best of the 144 time courses reaches a z of about 3 by chance.
+_LIKELY_Z = 4.0
 _PAIRS_AT_ONCE = 10_000
 
 
@@ -46,7 +48,10 @@ def synapse_contrast(first: SynapseAnalysis, second: SynapseAnalysis) -> Contras
     one, other = (
         Side(weight[n], error[n], error[n], results[n].tests.edge[rows[n]]) for n in (0, 1)
     )
-    return Contrast(names, True, one, other, Change(*change))
+    # Few pairs have a synapse at all. Their precision-weighted mean says which, and is
+    # uncorrelated with their difference.
+    pooled = (weight / error**2).sum(axis=0) / np.sqrt((error**-2).sum(axis=0))
+    return Contrast(names, True, one, other, Change(*change), np.abs(pooled) > _LIKELY_Z)
 
 
 def _compare(
