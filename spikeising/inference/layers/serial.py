@@ -65,9 +65,7 @@ def summarise(scores: Floats, activity: Floats, n_units: int) -> Series:
 
     # Played backward, a unit is unrelated to itself but keeps its bursts and repeated responses.
     moves = fft.irfft(score * active, length)
-    # Against itself every coincidence counts twice, which raises the skew by the root of two.
-    over_moves = _skew(moves) / np.sqrt(2)
-    skews = np.array([over_moves, _skew(series).prod(axis=0) / np.sqrt(n_rows)])
+    skews = np.array([_skew(moves), _skew(series).prod(axis=0) / np.sqrt(n_rows)])
     return Series(spectra.transpose(0, 2, 1), skews.astype(float))
 
 
@@ -77,10 +75,14 @@ def calibrate(series: Series) -> Calibration:
     inflation = np.maximum(score @ activity.T, 1.0).astype(float)
     overlap = (real @ real.T - imaginary @ imaginary.T) / np.sqrt(inflation * inflation.T)
 
-    over_moves, independent = (np.sqrt(np.outer(a, a)) for a in np.maximum(series.skews.T, 0))
+    overlap = np.clip(overlap, 0, 1)
+    over_moves, independent = np.maximum(series.skews.T, 0)
+    # Against itself, a unit's coincidences count twice as far as its two directions are one.
+    over_moves = over_moves / np.sqrt(1 + overlap.diagonal())
+    over_moves, independent = (np.sqrt(np.outer(a, a)) for a in (over_moves, independent))
     # Dividing a likelihood ratio by the inflation treats events as coming in clumps of that size.
     excess = over_moves - independent * np.sqrt(inflation)
-    return Calibration(inflation, np.clip(overlap, 0, 1), np.maximum(excess, 0))
+    return Calibration(inflation, overlap, np.maximum(excess, 0))
 
 
 def without_skew(z: Floats, skew: Floats) -> Floats:
