@@ -36,6 +36,7 @@ _COMPARED = (
     "halves_correlation",
     "verdict",
 )
+_OTHER_LAYERS = ("n_functional", "functional_gain_bits_per_spike", "n_synchronous")
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Analyses:
         rows = [
             (name, self.published.summary[name], self.default.summary[name]) for name in _COMPARED
         ]
+        rows += [(name, None, self.default.summary[name]) for name in _OTHER_LAYERS]
         rows += [
             ("figure_3_error", self.lagged.error, None),
             ("figure_3_error_of_zero_model", self.lagged.error_uncoupled, None),
