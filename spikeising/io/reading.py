@@ -49,6 +49,19 @@ def load(source: Any, **options: Any) -> "neo.Segment":
         list of `SpikeTrain`, a list or dict with each unit's times, `(times, ids)`, a DataFrame, a
         binned array, a pynapple `TsGroup` or dict of `Ts`, a SpikeInterface sorting or analyzer,
         or a pynwb `NWBFile` or `Units`.
+    **options
+        The options for reading, listed below.
+
+    Returns
+    -------
+    neo.Segment
+        Its `spiketrains` are in seconds, named for their units, and annotated with what is known
+        of `group`, `electrode`, `shank`, `region`, `quality`, `position` and `obs_intervals`. Its
+        `epochs` are the input's interval tables. `annotations["notes"]` lists what was assumed or
+        left out, and `annotations["labels"]` what the input says of the whole recording.
+
+    Other Parameters
+    ----------------
     time_unit : {"s", "ms", "us", "ns", "min", "samples"}, optional
         The unit of the spike times, where the input does not say.
     sample_rate : str, float or Quantity, optional
@@ -82,14 +95,6 @@ def load(source: Any, **options: Any) -> "neo.Segment":
         The bin size of an array that is binned already.
     reader : str, optional
         The name of one of neo's readers, such as "Blackrock".
-
-    Returns
-    -------
-    neo.Segment
-        Its `spiketrains` are in seconds, named for their units, and annotated with what is known
-        of `group`, `electrode`, `shank`, `region`, `quality`, `position` and `obs_intervals`. Its
-        `epochs` are the input's interval tables. `annotations["notes"]` lists what was assumed or
-        left out, and `annotations["labels"]` what the input says of the whole recording.
 
     Raises
     ------
