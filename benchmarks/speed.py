@@ -149,6 +149,7 @@ def main():
             for duration in ("30min", "300min"):
                 simulated_run(scratch, 60, duration)
         else:
+            simulated_run(scratch, 500, "30min")
             simulated_run(scratch, 1000, "1h")
 
 
