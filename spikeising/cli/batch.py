@@ -9,8 +9,15 @@ import typer
 from spikeising.cli import options
 from spikeising.cli.printing import print_rows
 from spikeising.support.errors import InputError
+from spikeising.support.phrases import counted
 
 _GROUPS = "Comparing groups"
+
+_COUNTS = {
+    "n_functional": "functional pair",
+    "n_synchronous": "synchronous pair",
+    "n_edges": "edge",
+}
 
 
 @options.with_reading_options
@@ -91,7 +98,10 @@ def batch(
             closing = []
     failed = table[table["status"] == "failed"]
     for row in table.drop(failed.index).to_dict("records"):
-        found = ", ".join(filter(None, [f"{row['n_edges']:,} edges", row.get("verdict")]))
+        counts = (
+            counted(row[key], noun) for key, noun in _COUNTS.items() if row.get(key) is not None
+        )
+        found = ", ".join(counts) + (f" ({row['verdict']})" if row.get("verdict") else "")
         print_rows([(row["status"].capitalize(), f"{row['folder']}: {found}")])
     print_rows([*closing, ("Table", str(output / "comparison.csv"))])
     if len(failed):
