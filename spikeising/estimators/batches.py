@@ -4,7 +4,7 @@ Every array of a batch has its units on the last axis.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +18,13 @@ from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.parallel import thread_map
 
 PerUnit = TypeVar("PerUnit", bound=tuple)
+
+
+def in_batches(units: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Yield each batch of `units`, and the same filled up by repeating its last unit."""
+    for first in range(0, len(units), LANES):
+        batch = units[first : first + LANES]
+        yield batch, np.pad(batch, (0, LANES - len(batch)), mode="edge")
 
 
 def map_batches(
@@ -42,7 +49,7 @@ def map_batches(
     named tuple
         Of the same kind, with one row for each unit on the first axis of every array.
     """
-    batches = np.pad(np.arange(n_units), (0, -n_units % LANES), mode="edge").reshape(-1, LANES)
+    batches = [full for _, full in in_batches(np.arange(n_units))]
     joined: list[Any] = []
     lock = threading.Lock()
 
@@ -54,7 +61,7 @@ def map_batches(
                 joined.append(_room_for(done, n_units))
         _store(done, joined[0], slice(units.min(), units.max() + 1))
 
-    thread_map(work_and_store, list(batches), threads, description)
+    thread_map(work_and_store, batches, threads, description)
     return joined[0]
 
 

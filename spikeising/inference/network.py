@@ -131,14 +131,14 @@ def infer_network(
         constant, controls, synchrony, in_step, n_without = every, None, None, None, None
         if settings.drive == "auto":
             plain = regress(data, replace(settings, drive="none"), threads)
-            constant = like_main = _fit(plain, settings, penalised=count_without_drive, lags=False)
-            if every is not main:
-                constant = _fit(plain.on_all(data.rows), settings, penalised=False, lags=False)
+            serves_count = count_without_drive and every is main
+            constant = _fit(plain.on_all(data.rows), settings, penalised=serves_count, lags=False)
             controls = known if every is main else known._replace(predictable=None)
             synchrony = weigh_synchrony(every.lags, at_lag_1)
             excess = every.inputs.same_bin - np.maximum(every.inputs.common, 0)
             in_step = in_step_with_population(every.lags, excess, every.inputs.same_bin_variance)
             if count_without_drive:
+                like_main = constant if serves_count else _fit(plain, settings, lags=False)
                 plainly = weigh_edges(
                     like_main.inputs.penalised, like_main.estimates, None, directed
                 )

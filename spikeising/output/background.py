@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit
 
-from spikeising.estimators.lanes import LANES
+from spikeising.estimators.batches import in_batches
 from spikeising.inference.analysis import Analysis
 from spikeising.inference.drive.terms import Drive, learn_terms
 from spikeising.support.arrays import Floats, Ints
@@ -55,9 +55,7 @@ def _predictions(analysis: Analysis, units: Ints) -> Iterator[tuple[int, Floats,
     with serial_blas():
         drive, weights = _fitted_drive(analysis)
         shared, layout = drive.shared(rows), drive.layout
-        for batch in np.split(units, range(LANES, len(units), LANES)):
-            # The terms fill exactly so many units at a time.
-            full = np.resize(batch, LANES)
+        for batch, full in in_batches(units):
             activity, ours = spins.of_units(full), weights[:, full]
             own = np.einsum("rcu,cu->ru", drive.own(full, activity, rows), ours[layout.own])
             drives = own if shared is None else own + shared @ ours[layout.shared]
