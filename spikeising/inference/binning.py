@@ -79,7 +79,7 @@ def bin_recording(
         spins=spins.select(fitted),
         rows=rows,
         covariates=sample_covariates(covariates, bins),
-        duplicates=find_duplicates(spikes, recording.spans),
+        duplicates=find_duplicates(spikes, grids=screened.grids),
         spikes=spikes,
         grid=screened.grid,
     )
@@ -88,7 +88,7 @@ def bin_recording(
         spans=recording.spans,
         units=replace(recording.units, excluded=excluded),
         n_spikes=n_spikes,
-        refractoriness=check_refractoriness(recording.spikes, recording.spans),
+        refractoriness=check_refractoriness(recording.spikes, grids=screened.grids),
         data=data,
         covariates=tuple(signal.name for signal in covariates),
         seconds_off_grid=screened.seconds_left_out,

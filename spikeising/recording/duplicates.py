@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtrc
 
-from spikeising.recording.grids import MILLISECOND, find_grids, finely_timed
+from spikeising.recording.grids import MILLISECOND, Grid, find_grids, finely_timed
 from spikeising.recording.pooled import count_lags
 from spikeising.recording.spikes import Spans
 from spikeising.support.arrays import Bools, Ints
@@ -19,25 +19,32 @@ _FAMILY_ERROR = 0.001
 _FEWEST_SPIKES = 10
 
 
-def find_duplicates(spikes: Sequence[Ints], spans: Spans | None = None) -> Bools | None:
+def find_duplicates(
+    spikes: Sequence[Ints], spans: Spans | None = None, grids: Sequence[Grid] | None = None
+) -> Bools | None:
     """Which pairs, (units, units), are one cell. None if the times are too coarse to tell.
 
     Coincidences are judged against the pair's own correlogram at 2 to 10 ms, because units that
     burst together exceed chance at every short lag. Stretches on a grid coarser than 1 ms are not
     looked at, since there all spikes of one step coincide. An artefact makes coincidences too, so
     give the spikes that `screen` leaves. With `spans`, frames may start afresh in each trial.
+    The `grids` that `screen` found spare another search for them.
     """
-    spikes, n_given = finely_timed(spikes, find_grids(spikes, spans)), sum(map(len, spikes))
+    grids = find_grids(spikes, spans) if grids is None else grids
+    spikes, n_given = finely_timed(spikes, grids), sum(map(len, spikes))
     sizes = np.array([len(ticks) for ticks in spikes])
     if sizes.sum() < n_given and np.count_nonzero(sizes >= _FEWEST_SPIKES) < 2:
         return None
     near, flank = count_lags(spikes, _NEAR, (_FLANK_START, _FLANK_STOP))
     odds = _NEAR / (_FLANK_STOP - _FLANK_START)
-    expected, rarer = odds * flank, np.minimum.outer(sizes, sizes)
-    duplicate = np.zeros(near.shape, dtype=bool)
+    # Only the few pairs with twice the coincidences of their flanks are looked at further.
+    a, b = np.nonzero(near > flank * (2 * odds))
+    near, flank, rarer = near[a, b], flank[a, b], np.minimum(sizes[a], sizes[b])
+    peaked = np.zeros(len(a), dtype=bool)
     for peak, share in _PEAKS_AND_SHARES:
-        duplicate |= (near >= peak * expected) & (near - expected >= share * rarer)
-    np.fill_diagonal(duplicate, False)
-    chance = bdtrc(near[duplicate] - 1, (near + flank)[duplicate], odds / (1 + odds))
-    duplicate[duplicate] = chance < _FAMILY_ERROR / len(spikes) ** 2
+        peaked |= (near >= peak * (odds * flank)) & (near - odds * flank >= share * rarer)
+    peaked &= a != b
+    chance = bdtrc(near[peaked] - 1, (near + flank)[peaked], odds / (1 + odds))
+    duplicate = np.zeros((len(spikes), len(spikes)), dtype=bool)
+    duplicate[a[peaked], b[peaked]] = chance < _FAMILY_ERROR / len(spikes) ** 2
     return duplicate

@@ -52,12 +52,21 @@ def count_lags(spikes: Sequence[Ints], near: int, flank: tuple[int, int]) -> tup
 def _add_lags(
     ticks: Ints, units: Ints, first: int, stop: int, near: int, low: int, high: int, counts: Ints
 ) -> None:
+    # Each of these is the first spike that is at least so long after the earlier one.
+    past_near = past_low = past_high = first
     for earlier in range(first, stop):
-        for later in range(earlier + 1, len(ticks)):
-            lag = ticks[later] - ticks[earlier]
-            if lag >= high:
-                break
-            if lag < near:
-                counts[0, units[earlier], units[later]] += 1
-            elif lag >= low:
-                counts[1, units[earlier], units[later]] += 1
+        past_near = _first_from(ticks, past_near, ticks[earlier] + near)
+        past_low = _first_from(ticks, past_low, ticks[earlier] + low)
+        past_high = _first_from(ticks, past_high, ticks[earlier] + high)
+        close, apart = counts[0, units[earlier]], counts[1, units[earlier]]
+        for unit in units[earlier + 1 : past_near]:
+            close[np.uint32(unit)] += 1
+        for unit in units[past_low:past_high]:
+            apart[np.uint32(unit)] += 1
+
+
+@compiled(inline="always")
+def _first_from(ticks: Ints, index: int, tick: int) -> int:
+    while index < len(ticks) and ticks[index] < tick:
+        index += 1
+    return index

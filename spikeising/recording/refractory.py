@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spikeising.recording.grids import MILLISECOND, find_grids, finely_timed
+from spikeising.recording.grids import MILLISECOND, Grid, find_grids, finely_timed
 from spikeising.recording.spikes import Spans
 from spikeising.support.arrays import Bools, Floats, Ints
 
@@ -30,11 +30,14 @@ class Refractoriness:
     contaminated: Bools
 
 
-def check_refractoriness(spikes: Sequence[Ints], spans: Spans | None = None) -> Refractoriness:
-    """Count the short intervals in each unit's sorted ticks."""
+def check_refractoriness(
+    spikes: Sequence[Ints], spans: Spans | None = None, grids: Sequence[Grid] | None = None
+) -> Refractoriness:
+    """Count the short intervals in each unit's sorted ticks. `grids` are sought unless given."""
+    grids = find_grids(spikes, spans) if grids is None else grids
     violations = np.full(len(spikes), np.nan)
     contaminated = np.zeros(len(spikes), dtype=bool)
-    for unit, ticks in enumerate(finely_timed(spikes, find_grids(spikes, spans))):
+    for unit, ticks in enumerate(finely_timed(spikes, grids)):
         if len(intervals := np.diff(ticks)):
             violations[unit] = np.mean(intervals < REFRACTORY)
             too_short = np.count_nonzero(intervals < _TOO_SHORT_FOR_A_BURST)

@@ -29,6 +29,8 @@ class Screened:
     grid
         The step, in seconds, of the coarsest grid that remains. It is 0 if there is none, or if it
         is finer than about 0.25 ms.
+    grids
+        The stretches that remain and whose times lie on a grid.
     seconds_left_out
         The time whose grid does not suit the bin.
     n_artefacts
@@ -39,6 +41,7 @@ class Screened:
 
     recording: Recording
     grid: float
+    grids: list[Grid]
     seconds_left_out: float
     n_artefacts: int
     n_artefact_spikes: int
@@ -103,6 +106,7 @@ def screen(recording: Recording, bin_size: float, remedy: str | None = None) -> 
     return Screened(
         replace(cleaned, spikes=tuple(spikes), source=source),
         grid=float(f"{max((grid.step for grid in kept), default=0) / TICKS_PER_SECOND:.6g}"),
+        grids=kept,
         seconds_left_out=recording.spans.seconds - cleaned.spans.seconds,
         n_artefacts=len(artefacts.ticks) if n_false else 0,
         n_artefact_spikes=n_false,

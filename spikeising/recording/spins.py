@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from spikeising.recording.spikes import TICKS_PER_SECOND, Recording, Spans, to_ticks
-from spikeising.support.arrays import Ints
+from spikeising.support.arrays import Bools, Ints
 from spikeising.support.errors import InputError
 
 MAX_BINS = 10_000_000
@@ -59,6 +59,11 @@ class Bins:
         """The width of a bin."""
         return self.width / TICKS_PER_SECOND
 
+    @property
+    def firsts(self) -> Ints:
+        """Each run's first bin."""
+        return np.cumsum(self.lengths) - self.lengths
+
     @cached_property
     def run(self) -> Ints:
         """Each bin's run."""
@@ -67,18 +72,21 @@ class Bins:
     @cached_property
     def offset(self) -> Ints:
         """Each bin's number, counted from time zero or from its trial's start."""
-        before = np.cumsum(self.lengths) - self.lengths
-        return np.arange(len(self)) + (self.offsets - before)[self.run]
+        return np.arange(len(self)) + np.repeat(self.offsets - self.firsts, self.lengths)
 
     @cached_property
     def starts(self) -> Ints:
         """Each bin's first tick."""
-        return self.origins[self.run] + self.offset * self.width
+        starts = np.repeat(self.origins + (self.offsets - self.firsts) * self.width, self.lengths)
+        starts += np.arange(0, len(self) * self.width, self.width)
+        return starts
 
     @cached_property
     def rows(self) -> Ints:
         """The bins that start a transition: those that the next bin follows without a break."""
-        return np.flatnonzero(self.run[1:] == self.run[:-1])
+        followed = np.ones(len(self), dtype=bool)
+        followed[np.cumsum(self.lengths[self.lengths > 0]) - 1] = False
+        return np.flatnonzero(followed)
 
     def locate(self, ticks: Ints) -> Ints:
         """The bin of each tick that has one. A tick on an edge belongs to the later bin."""
@@ -90,9 +98,14 @@ class Bins:
         _, inside = self._search(ticks)
         return ticks if inside.all() else ticks[inside]
 
-    def _search(self, ticks: Ints) -> tuple[Ints, np.ndarray]:
-        index = np.searchsorted(self.starts, ticks, side="right") - 1
-        return index, (index >= 0) & (ticks < self.starts[index] + self.width)
+    def _search(self, ticks: Ints) -> tuple[Ints, Bools]:
+        # Among the runs, which are few, where the bins may be millions.
+        if not (held := self.lengths > 0).any():
+            return ticks, np.zeros(len(ticks), dtype=bool)
+        starts = (self.origins + self.offsets * self.width)[held]
+        run = np.searchsorted(starts[1:], ticks, side="right")
+        steps = (ticks - starts[run]) // self.width
+        return self.firsts[held][run] + steps, (steps >= 0) & (steps < self.lengths[held][run])
 
 
 @dataclass(frozen=True)
