@@ -8,7 +8,6 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy.io import savemat
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -40,4 +39,6 @@ def _spelt(value: Any) -> Any:
 
 def write_mat(arrays: Mapping[str, np.ndarray], path: Path) -> None:
     """Write arrays by name. Vectors become columns, and arrays of objects become cell arrays."""
+    from scipy.io import savemat
+
     savemat(path, arrays, oned_as="column", do_compression=True)

@@ -7,7 +7,7 @@ comes from leaving out one unit at a time, with all of its pairs.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import betainccinv, betaincinv, ndtri, stdtrit
 
 from spikeising.support.arrays import Bools, Floats, Ints
 
@@ -55,7 +55,7 @@ class PairSets:
         shares = self._degrees / self.n_pairs[:, None]
         # Satterthwaite's: three cells of one type and fifty of another are worth little over three.
         freedom = (shares**2).sum(axis=1) ** 2 / (shares**4).sum(axis=1) - 1
-        self._t = stats.t.isf(_TAIL, np.where(shares.max(axis=1) < 1, freedom.clip(min=1), np.nan))
+        self._t = -stdtrit(np.where(shares.max(axis=1) < 1, freedom.clip(min=1), np.nan), _TAIL)
 
     def mean(self, values: Floats) -> Estimate:
         """The mean in each set of the pairs' `values`."""
@@ -75,11 +75,11 @@ class PairSets:
         is_few = np.minimum(share, 1 - share) * n_pairs < _FEW_LINKS
         most = n_pairs / (1 + is_few * _LEAST_CORRELATION * neighbours)
         size = np.divide(share * (1 - share), variance, out=most.copy(), where=variance > 0)
-        size = np.minimum(size, most) * (stats.norm.isf(_TAIL) / self._t) ** 2
+        size = np.minimum(size, most) * (ndtri(_TAIL) / self._t) ** 2
         hits, misses = size * share, size * (1 - share)
         # At a share of 0 or 1, that end is the share itself, unless there is no interval at all.
-        low = np.where(hits == 0, 0.0, stats.beta.ppf(_TAIL, hits, misses + 1))
-        high = np.where(misses == 0, 1.0, stats.beta.isf(_TAIL, hits + 1, misses))
+        low = np.where(hits == 0, 0.0, betaincinv(hits, misses + 1, _TAIL))
+        high = np.where(misses == 0, 1.0, betainccinv(hits + 1, misses, _TAIL))
         return Estimate(share, low, high)
 
     def _mean_and_variance(self, values: Floats) -> tuple[Floats, Floats]:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 
 from spikeising.inference.analysis import Analysis
 from spikeising.inference.data import Covariate
@@ -172,6 +171,8 @@ def _grid(covariate: Covariate) -> tuple[Floats, float, Ints]:
 
 def _rates(columns: Floats, seconds: Floats, spikes: Ints) -> Floats:
     """The most probable rates, given an intercept and a prior sd of 1 on the columns' weights."""
+    from scipy.optimize import minimize  # slow to import, and few fits need it
+
     design = np.column_stack([np.ones(len(columns)), columns])
     ridge = np.r_[1e-6, np.ones(columns.shape[1])]
     mean_rate = max(spikes.sum(), 1) / seconds.sum()

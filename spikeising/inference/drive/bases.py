@@ -7,7 +7,6 @@ the usual tuning of head-direction, place and speed cells. They depend on no spi
 from collections.abc import Callable
 
 import numpy as np
-from scipy.interpolate import BSpline
 
 from spikeising.inference.data import Covariate
 from spikeising.recording.signals import FULL_TURN
@@ -58,6 +57,8 @@ def _harmonics(turn: float) -> Basis:
 
 def _splines(seen: Floats, count: int) -> Basis:
     """Cubic B-splines, with knots halfway between even steps and even shares of the time."""
+    from scipy.interpolate import BSpline  # slow to import, and few fits need it
+
     (low,), (high,) = usual_range(seen)
     if low == high:
         return lambda values: np.zeros((len(values), 1))

@@ -4,11 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
-from scipy.stats import false_discovery_control
 
 from spikeising.inference.layers.evidence import HALF_INTERVAL, pair_values
 from spikeising.inference.layers.serial import without_skew
 from spikeising.support.arrays import Bools, Floats
+from spikeising.support.false_discovery import q_values
 
 _STRONG_Z = 3.0
 
@@ -96,4 +96,4 @@ def with_tests(estimates: Estimates, *also: Floats) -> Tested:
     inward = np.where(own > HALF_INTERVAL / 2, np.minimum(error, np.abs(value) / own), error)
     low = value - HALF_INTERVAL * np.where(sign > 0, inward, error)
     high = value + HALF_INTERVAL * np.where(sign < 0, inward, error)
-    return Tested(value, error, low, high, p, false_discovery_control(p))
+    return Tested(value, error, low, high, p, q_values(p))
