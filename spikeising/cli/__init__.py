@@ -1,5 +1,6 @@
 """The command line. It parses, calls and prints, and imports the slow libraries late."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -58,3 +59,6 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error}. Check the path, its permissions and the free space.")
+    finally:
+        # Or Python would search all the libraries' objects for garbage, several times, as it ends.
+        gc.freeze()

@@ -51,5 +51,5 @@ def compare(
             recording, epochs, analysis, threads=threads, executor=executor, **model, **reading
         )
         with step("Writing the reports"):
-            write_arranged(comparison, folder, overwrite, order_by, colour_by)
+            write_arranged(comparison, folder, overwrite, order_by, colour_by, threads)
     print_rows([*wording.short_summary(comparison), ("Report", str(folder / "report.html"))])

@@ -73,7 +73,7 @@ def export(
         panels = pair_figures(result, pairs or [], suffixes)
         writing = staged(folder, overwrite, inputs, of_result=True)
         with step("Writing the figures and the report"), writing as stage:
-            result.write(stage, suffixes, order_by=order_by, colour_by=colour_by)
+            result.write(stage, suffixes, order_by=order_by, colour_by=colour_by, threads=threads)
             result.write_numbers(stage, order_by=order_by)
             for name, content in panels.items():
                 (stage / "figures" / name).write_bytes(content)

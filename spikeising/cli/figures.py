@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +13,28 @@ _LONGEST_FILE_NAME = 80
 
 
 def write_arranged(
-    result: Any, folder: Path, overwrite: bool, order_by: str | None, colour_by: str | None
+    result: Any,
+    folder: Path,
+    overwrite: bool,
+    order_by: str | None,
+    colour_by: str | None,
+    threads: int | None = None,
 ) -> None:
     """Write a new result. A mistyped column is an error, but does not cost the analysis."""
-    from spikeising.plots.diagram import Arrangement
-
+    write = partial(result.write, folder, overwrite=overwrite, threads=threads)
     try:
-        Arrangement(order_by, colour_by).require_in(result.units)
+        if order_by or colour_by:
+            from spikeising.plots.diagram import Arrangement
+
+            Arrangement(order_by, colour_by).require_in(result.units)
     except InputError as error:
-        result.write(folder, overwrite=overwrite)
+        write()
         raise InputError(
             f"{error} The result is in {folder}, in the default order and colours. To change "
             "them, use spikeising export.",
             [folder],
         ) from None
-    result.write(folder, overwrite=overwrite, order_by=order_by, colour_by=colour_by)
+    write(order_by=order_by, colour_by=colour_by)
 
 
 def pair_figures(result: Any, pairs: Sequence[str], formats: Sequence[str]) -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """`spikeising fit`."""
 
+import gc
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +10,7 @@ import typer
 from spikeising.cli import options
 from spikeising.cli.figures import write_arranged
 from spikeising.cli.printing import print_rows
+from spikeising.support.interpreter import no_collection
 
 
 @options.with_reading_options
@@ -28,20 +30,24 @@ def fit(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find which units are coupled, check the network, and write tables, figures and a report."""
-    from spikeising.support.inputs import Inputs
-    from spikeising.support.output import default_folder
-    from spikeising.support.staging import require_writable
+    with no_collection():
+        from spikeising.support.inputs import Inputs
+        from spikeising.support.output import default_folder
+        from spikeising.support.staging import require_writable
 
     folder = output or default_folder(recording)
     require_writable(folder, overwrite, Inputs.of(recording, options=reading | model))
 
-    from spikeising.output import wording
-    from spikeising.support.executors import open_executor
-    from spikeising.support.progress import show_progress, step
-    from spikeising.workflows.fit import fit as fit_recording
+    with no_collection():
+        from spikeising.output import wording
+        from spikeising.support.executors import open_executor
+        from spikeising.support.progress import show_progress, step
+        from spikeising.workflows.fit import fit as fit_recording
+
+        gc.freeze()  # The libraries stay, so no later search for garbage need look at them.
 
     with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
         result = fit_recording(recording, threads=threads, executor=executor, **model, **reading)
         with step("Writing the report"):
-            write_arranged(result, folder, overwrite, order_by, colour_by)
+            write_arranged(result, folder, overwrite, order_by, colour_by, threads)
     print_rows([*wording.short_summary(result), ("Report", str(folder / "report.html"))])

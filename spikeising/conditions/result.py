@@ -69,6 +69,7 @@ class Comparison(ConditionFindings):
         *,
         order_by: str | None = None,
         colour_by: str | None = None,
+        threads: int | None = None,
     ) -> None:
         """Write all that the command writes: tables, figures, report and each condition's result.
 
@@ -87,6 +88,8 @@ class Comparison(ConditionFindings):
             a cell type if the units have one, and otherwise coupled units are put side by side.
         colour_by : str, optional
             The column of the units by which each condition's own figures are coloured.
+        threads : int, optional
+            The cores to use; by default all.
         """
         from spikeising.conditions.catalogue import charts
         from spikeising.conditions.report import report
@@ -103,7 +106,7 @@ class Comparison(ConditionFindings):
             write_csv(self.conditions, stage / "conditions.csv")
             for name, result in self.results.items():
                 own = stage / folder_of(name, self.names)
-                result.write(own, formats, order_by=order_by, colour_by=colour_by)
+                result.write(own, formats, order_by=order_by, colour_by=colour_by, threads=threads)
         # The files of an earlier comparison's conditions are gone, and their folders go too.
         for home in list(folder.glob("conditions/[0-9]*_*")):
             for if_empty in (home / "figures", home):

@@ -8,19 +8,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logit
 
 from spikeising.estimators.batches import in_batches
 from spikeising.inference.analysis import Analysis
 from spikeising.inference.drive.terms import Drive, learn_terms
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
-from spikeising.support.parallel import serial_blas
+from spikeising.support.parallel import serial_blas, stop_if_cancelled
 
 REACH = 47
 """The longest lag, in bins. With lag 0 that makes a whole number of the processor's vectors."""
 
 _ROWS_FOR_THE_INTERCEPT = 8000
+# The covariates take 300 bytes a row, so they are made in blocks. Each block has a cost that grows
+# with the whole recording, which is why there are only a few.
+_FEWEST_ROWS_IN_A_BLOCK, _MOST_BLOCKS = 250_000, 8
 
 
 def binned_correlograms(analysis: Analysis, a: Ints, b: Ints) -> tuple[Floats, Floats]:
@@ -30,41 +32,49 @@ def binned_correlograms(analysis: Analysis, a: Ints, b: Ints) -> tuple[Floats, F
     """
     spins, rows = analysis.binned.data.spins, analysis.binned.data.rows
     # With a gap after each run of bins, no lag reaches from one run into the next.
-    place = np.arange(len(spins.bins)) + spins.bins.run * REACH
-    triggers = np.split(place[spins.by_unit.indices], spins.by_unit.indptr[1:-1])
+    lengths = spins.bins.lengths
+    place = np.arange(len(spins.bins)) + np.repeat(np.arange(len(lengths)) * REACH, lengths)
+    starts, triggers = spins.by_unit.indptr, place[spins.by_unit.indices]
+    active = np.zeros(place[-1] + REACH + 1, np.uint8)
+    chances = np.zeros(len(active), np.float32)
     predicted = place[rows + 1]
-    active, chances = (
-        np.zeros(place[-1] + REACH + 1, np.uint8),
-        np.zeros(place[-1] + REACH + 1, "f"),
-    )
+    del place
     earlier, later = np.append(a, b), np.append(b, a)
+    order = np.argsort(later, kind="stable")
+    units, firsts = np.unique(later[order], return_index=True)
     sums = np.zeros((2, len(later), REACH + 1))
-    for unit, after, chance in _predictions(analysis, np.unique(later)):
-        active[predicted], chances[predicted] = after, chance
-        for row in np.flatnonzero(later == unit):
-            sums[:, row] = _sums_after(triggers[earlier[row]], active, chances)
+    with serial_blas():
+        for (unit, odds_against), pairs in zip(
+            _odds_against(analysis, units), np.split(order, firsts[1:]), strict=True
+        ):
+            bins = spins.by_unit.indices[starts[unit] : starts[unit + 1]]
+            rate = np.float32(analysis.model.update_rates[unit])
+            _predict(odds_against, rate, bins, rows, predicted, active, chances)
+            sums[:, pairs] = _sums_after(triggers, starts, earlier[pairs], active, chances)
     forward, backward = np.split(sums, 2, axis=1)
     at_zero = (forward[..., :1] + backward[..., :1]) / 2
     observed, expected = np.concatenate([backward[..., :0:-1], at_zero, forward[..., 1:]], axis=2)
     return observed, expected
 
 
-def _predictions(analysis: Analysis, units: Ints) -> Iterator[tuple[int, Floats, Floats]]:
-    """Each unit's activity in the predicted bins, and its chance of it."""
+def _odds_against(analysis: Analysis, units: Ints) -> Iterator[tuple[int, Floats]]:
+    """Each unit's odds against being active after an update, (rows,), without an intercept."""
     spins, rows = analysis.binned.data.spins, analysis.binned.data.rows
-    with serial_blas():
-        drive, weights = _fitted_drive(analysis)
-        shared, layout = drive.shared(rows), drive.layout
-        for batch, full in in_batches(units):
-            activity, ours = spins.of_units(full), weights[:, full]
-            own = np.einsum("rcu,cu->ru", drive.own(full, activity, rows), ours[layout.own])
-            drives = own if shared is None else own + shared @ ours[layout.shared]
-            for unit, states, log_odds in zip(batch, activity.T, drives.T.copy(), strict=False):
-                states = states.astype(np.uint8)
-                before, after = states[rows], states[rows + 1]
-                rate = np.float32(analysis.model.update_rates[unit])
-                updated = _chances(log_odds, after.mean())
-                yield unit, after, rate * updated + (1 - rate) * before
+    drive, weights = _fitted_drive(analysis)
+    layout, size = drive.layout, max(_FEWEST_ROWS_IN_A_BLOCK, -(-len(rows) // _MOST_BLOCKS))
+    for batch, full in in_batches(units):
+        activity, against = spins.of_units(full), -weights[:, full]
+        odds = np.empty((len(full), len(rows)), np.float32)
+        for first in range(0, len(rows), size):
+            stop_if_cancelled()
+            block = slice(first, first + size)
+            own = np.einsum(
+                "rcu,cu->ur", drive.own(full, activity, rows[block]), against[layout.own]
+            )
+            shared = drive.shared(rows[block])
+            odds[:, block] = own if shared is None else own + against[layout.shared].T @ shared.T
+        np.exp(odds.clip(-40, 40, out=odds), out=odds)
+        yield from zip(batch, odds, strict=False)
 
 
 def _fitted_drive(analysis: Analysis) -> tuple[Drive, Floats]:
@@ -82,28 +92,64 @@ def _fitted_drive(analysis: Analysis) -> tuple[Drive, Floats]:
     return drive, weights
 
 
-def _chances(log_odds: Floats, mean: float) -> Floats:
-    """The chances with the intercept, standing in for all couplings, that gives this `mean`."""
-    odds_against = np.exp(-log_odds.clip(-40, 40))
-    sample = odds_against[:: 1 + len(log_odds) // _ROWS_FOR_THE_INTERCEPT].astype(float)
-    mean, intercept = np.clip(mean, 1e-9, 1 - 1e-9), 0.0
+@compiled(fastmath=True, error_model="numpy")
+def _predict(
+    odds_against: Floats,
+    rate: float,
+    bins: Ints,
+    rows: Ints,
+    predicted: Ints,
+    active: Ints,
+    chances: Floats,
+) -> None:
+    """At the places `predicted`, fill in whether a unit was `active` and its `chances` of it.
+
+    The unit is active in `bins`, and is updated with the chance `rate`.
+    """
+    states = np.zeros(rows[-1] + 2, np.uint8)
+    states[bins[bins < len(states)]] = 1
+    n_active = 0
+    for row in rows:
+        n_active += states[np.uint64(row + 1)]
+    mean = min(max(n_active / len(rows), 1e-9), 1 - 1e-9)
+    factor, one, total = np.float32(_odds_factor(odds_against, mean)), np.float32(1), 0.0
+    for index in range(len(rows)):
+        total += one / (one + odds_against[index] * factor)
+    scale = np.float32(rate * mean * len(rows) / total)
+    for index in range(len(rows)):
+        row, place = np.uint64(rows[index]), np.uint64(predicted[index])
+        active[place] = states[row + np.uint64(1)]
+        chances[place] = scale / (one + odds_against[index] * factor) + (one - rate) * states[row]
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _odds_factor(odds_against: Floats, mean: float) -> float:
+    """The factor on the odds, standing in for all couplings, that gives the chances this `mean`."""
+    sample = odds_against[:: 1 + len(odds_against) // _ROWS_FOR_THE_INTERCEPT].astype(np.float64)
+    intercept = 0.0
     for _ in range(30):
-        miss = logit(mean) - logit(np.mean(1 / (1 + sample / np.exp(intercept))))
-        intercept = np.clip(intercept + miss, -40, 40)
+        reached = min(np.mean(1 / (1 + sample * np.exp(-intercept))), 1 - 1e-15)
+        miss = np.log(mean / (1 - mean) * (1 - reached) / reached)
+        intercept = min(max(intercept + miss, -40.0), 40.0)
         if abs(miss) < 1e-3:
             break
-    chances = 1 / (1 + odds_against * np.float32(np.exp(-intercept)))
-    return chances * np.float32(mean / chances.mean(dtype=float))
+    return np.exp(-intercept)
 
 
 @compiled(fastmath=True)
-def _sums_after(triggers: Ints, active: Ints, chances: Floats) -> tuple[Ints, Floats]:
-    observed, expected = np.zeros(REACH + 1, np.uint32), np.zeros(REACH + 1, np.float32)
-    for trigger in triggers:
-        start = np.uint64(
-            trigger
-        )  # Unsigned, so that no check for a negative index slows the loop.
-        for lag in range(REACH + 1):
-            observed[lag] += active[start + np.uint64(lag)]
-            expected[lag] += chances[start + np.uint64(lag)]
-    return observed, expected
+def _sums_after(triggers: Ints, starts: Ints, units: Ints, active: Ints, chances: Floats) -> Floats:
+    """The sums of `active` and `chances` at each lag after the triggers: (2, units, lags).
+
+    Unit i has the `triggers` from `starts[i]` to `starts[i + 1]`.
+    """
+    sums = np.empty((2, len(units), REACH + 1))
+    for index, unit in enumerate(units):
+        observed, expected = np.zeros(REACH + 1, np.uint32), np.zeros(REACH + 1, np.float32)
+        for trigger in triggers[starts[unit] : starts[unit + 1]]:
+            # Unsigned, so that no check for a negative index slows the loop.
+            start = np.uint64(trigger)
+            for lag in range(REACH + 1):
+                observed[lag] += active[start + np.uint64(lag)]
+                expected[lag] += chances[start + np.uint64(lag)]
+        sums[0, index], sums[1, index] = observed, expected
+    return sums

@@ -119,17 +119,21 @@ def _estimates(analysis: Analysis, a: Ints, b: Ints) -> list[list[list[str]]]:
     for layer in tested_layers(analysis):
         tests, directed = estimates_in(analysis, layer), has_direction(analysis, layer)
         for senders, receivers in [(a, b), (b, a)][: 1 + directed]:
-            for table, sender, receiver in zip(tables, senders, receivers, strict=True):
-                row = rows[sender, receiver]
+            row = rows[senders, receivers]
+            columns = senders, receivers, status[row], tests.found[row]
+            figures = tests.value[row], tests.low[row], tests.high[row], tests.q[row]
+            for table, sender, receiver, state, found, value, low, high, q in zip(
+                tables, *(column.tolist() for column in (*columns, *figures)), strict=True
+            ):
                 direction = f", {names[sender]} → {names[receiver]}" if directed else ""
-                no = _OTHER_STATUSES.get(STATUSES[status[row]], "no") if layer == EDGE else "no"
+                no = _OTHER_STATUSES.get(STATUSES[state], "no") if layer == EDGE else "no"
                 table.append(
                     [
                         layer.capitalize() + direction,
-                        "yes" if tests.found[row] else no,
-                        panels.signed(float(tests.value[row])),
-                        panels.interval(float(tests.low[row]), float(tests.high[row])),
-                        panels.probability(float(tests.q[row])),
+                        "yes" if found else no,
+                        panels.signed(value),
+                        panels.interval(low, high),
+                        panels.probability(q),
                     ]
                 )
     return tables

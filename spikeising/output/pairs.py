@@ -1,7 +1,7 @@
 """The table of pairs that every analysis ends in, and the graphs and matrices that follow."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -134,13 +134,19 @@ def pair_rows(units: Units, ends: Mapping[str, Ints], columns: Mapping[str, Any]
     """`pairs.csv`: the two units' names, an analysis's `columns`, and any `distance`.
 
     `ends` gives the first two columns: each pair's places among all the `units` that were read.
+    The table holds the arrays of `columns` themselves, and not copies.
     """
-    names = np.array(units.names, dtype=object)
-    table = pd.DataFrame({**{end: names[places] for end, places in ends.items()}, **columns})
+    names = {end: text_column(units.names, places) for end, places in ends.items()}
+    table = pd.DataFrame({**names, **columns}, copy=False)
     if units.positions is not None:
         first, second = (units.positions[places] for places in ends.values())
         table["distance"] = np.linalg.norm(first - second, axis=1)
     return table
+
+
+def text_column(texts: Sequence[str], places: Ints) -> Any:
+    """The text at each of `places`. Pandas converts each distinct text once, and not each row."""
+    return pd.Series(np.array(texts, dtype=object)).array.take(places)
 
 
 def unit_rows(

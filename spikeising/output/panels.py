@@ -1,5 +1,6 @@
 """What a pair's panel shows, for any analysis. The page and `plots.plot_pair` draw the same."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -136,22 +137,22 @@ def contaminated_units(
 
 def signed(value: float) -> str:
     """A size to three decimals, or to its first two digits if those would show nothing."""
-    if not np.isfinite(value):
+    if not math.isfinite(value):
         return "–"
     if abs(value) < 1e-9:
         return "0"
-    digits = 3 if abs(value) >= 0.001 else 1 - int(np.floor(np.log10(abs(value))))
+    digits = 3 if abs(value) >= 0.001 else 1 - math.floor(math.log10(abs(value)))
     return f"{value:+.{digits}f}".replace("-", "−")
 
 
 def interval(low: float, high: float) -> str:
     """Such as "−0.012 to +0.034"."""
-    return f"{signed(low)} to {signed(high)}" if np.isfinite(high - low) else "–"
+    return f"{signed(low)} to {signed(high)}" if math.isfinite(high - low) else "–"
 
 
 def probability(q: float) -> str:
     """A p or q, which is never written as zero."""
-    if np.isnan(q):
+    if math.isnan(q):
         return "–"
     text = f"< {_LEAST_Q:g}" if q < _LEAST_Q else f"{q:.0e}" if q < 0.001 else f"{q:.2g}"
     return text.replace("-0", "-").replace("-", "−")

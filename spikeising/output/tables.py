@@ -10,8 +10,9 @@ from spikeising.inference.analysis import Analysis
 from spikeising.inference.layers.evidence import PairLayer, pair_values
 from spikeising.inference.layers.selection import STATUSES
 from spikeising.output.distance import falloff, length_unit
-from spikeising.output.pairs import EDGE, Layer, PairTable, pair_rows, unit_rows
+from spikeising.output.pairs import EDGE, Layer, PairTable, pair_rows, text_column, unit_rows
 from spikeising.support.arrays import Bools, Floats
+from spikeising.support.remembering import remembered
 
 FUNCTIONAL, SYNCHRONOUS = "functional", "synchronous"
 LAYERS = {
@@ -33,7 +34,7 @@ def pairs(analysis: Analysis) -> pd.DataFrame:
     """One row for each pair of fitted units; if directed, for each direction from a to b."""
     network, (a, b) = analysis.network, analysis.pair_units
     evidence, selection = network.evidence, network.selection
-    term_names = np.array([*(term.name for term in analysis.terms or ()), ""], dtype=object)
+    term_names = [*(term.name for term in analysis.terms or ()), ""]
     explained_by = np.full(len(a), -1) if analysis.explained_by is None else analysis.explained_by
     shared = {} if analysis.same_electrode is None else {"same_electrode": analysis.same_electrode}
     return pair_rows(
@@ -47,11 +48,11 @@ def pairs(analysis: Analysis) -> pd.DataFrame:
             "p": evidence.p,
             "q": evidence.q,
             "edge": selection.edges,
-            "status": np.array(STATUSES, dtype=object)[selection.status],
+            "status": text_column(STATUSES, selection.status),
             "same_bin": network.same_bin,
             "refitted": pair_values(analysis.model.directed, analysis.settings.directed),
             **_layer_columns(network.functional, FUNCTIONAL, "functional"),
-            "explained_by": term_names[explained_by],
+            "explained_by": text_column(term_names, explained_by),
             **_layer_columns(network.synchronous, SYNCHRONOUS, "synchrony"),
             **shared,
         },
@@ -164,7 +165,7 @@ def _layer_figures(analysis: Analysis) -> dict[str, Any]:
         "functional_gain_standard_error": checked and checked.gain_error,
         "functional_halves_correlation": checked and correlation(*checked.estimates),
         "n_functional_in_both_halves": checked and count(checked.found.all(axis=0)),
-        "functional_falloff": falloff(pairs(analysis), LAYERS[FUNCTIONAL].weight),
+        "functional_falloff": _functional_falloff(analysis),
         "n_synchronous": count(synchronous and synchronous.found),
         "n_synchronous_same_electrode": count(synchronous and synchronous.found, on_one),
         "n_synchronous_in_both_halves": synchronous
@@ -173,6 +174,13 @@ def _layer_figures(analysis: Analysis) -> dict[str, Any]:
         "drive_gain": {term.name: held_out.drive_gains.get(term.name, 0.0) for term in terms},
         "rhythms_hz": [round(hertz, 1) for term in terms for hertz in term.hertz],
     }
+
+
+@remembered
+def _functional_falloff(analysis: Analysis) -> float:
+    if analysis.positions is None:
+        return np.nan
+    return falloff(pairs(analysis), LAYERS[FUNCTIONAL].weight)
 
 
 def unit_arrays(analysis: Analysis) -> dict[str, np.ndarray]:

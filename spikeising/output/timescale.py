@@ -14,6 +14,7 @@ from spikeising.output.tables import FUNCTIONAL
 from spikeising.recording.spikes import TICKS_PER_SECOND, to_ticks
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
+from spikeising.support.remembering import remembered
 
 ALL_PAIRS = "all"
 
@@ -72,6 +73,7 @@ def pooled_correlograms(analysis: Analysis) -> pd.DataFrame:
     return pd.concat(tables).set_index(["layer", "sign"]).reset_index()
 
 
+@remembered
 def half_width(analysis: Analysis) -> float | None:
     """The lag, in seconds, past which positive functional pairs have under half their peak excess.
 

@@ -2,7 +2,6 @@
 
 import io
 import warnings
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,10 +12,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
+from spikeising.plots.png import to_png
 from spikeising.plots.style import SINGLE_COLUMN, journal_style
 from spikeising.support.output import require_formats, write_csv
+from spikeising.support.parallel import stop_if_cancelled
 
 _SAVING: dict[str, Any] = {
     "pdf": {"metadata": {"CreationDate": None}},
@@ -52,15 +52,20 @@ class Chart:
     def figure(self) -> Figure:
         """A new figure, which pyplot knows nothing of."""
         with _styled():
-            figure = Figure(self.size, dpi=300, layout="compressed")
-            rows = -(-len(self.panels) // self.columns)
-            grid = figure.add_gridspec(rows, self.columns, **(self.spacing or {}))
-            for place, panel in enumerate(self.panels):
-                panel(figure.add_subplot(grid[place]))
-            # Laid out once, so that every format has the same layout and none pays for it again.
-            if self.spacing is None:
-                figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-            figure.set_layout_engine(None)
+            return self._figure()
+
+    def _figure(self) -> Figure:
+        figure = Figure(self.size, dpi=300, layout="compressed")
+        # With one canvas for the layout and the drawing, each text is measured once.
+        FigureCanvasAgg(figure)
+        rows = -(-len(self.panels) // self.columns)
+        grid = figure.add_gridspec(rows, self.columns, **(self.spacing or {}))
+        for place, panel in enumerate(self.panels):
+            panel(figure.add_subplot(grid[place]))
+        # Laid out once, so that every format has the same layout and none pays for it again.
+        if self.spacing is None:
+            figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+        figure.set_layout_engine(None)
         return figure
 
 
@@ -74,27 +79,27 @@ class Picture(NamedTuple):
 
 def draw(chart: Chart) -> Picture:
     """Draw a chart, and encode it as a PNG."""
-    figure = chart.figure()
-    return Picture(chart, figure, encode(figure, "png"))
+    with _styled():
+        figure = chart._figure()
+        return Picture(chart, figure, _png(figure))
 
 
 def encode(figure: Figure, suffix: str) -> bytes:
     """The figure as a PDF, SVG or PNG file with editable text."""
-    file = io.BytesIO()
     with _styled():
         if suffix == "png":
-            _write_png(figure, file)
-        else:
-            figure.savefig(file, format=suffix, **_SAVING[suffix])
-    return file.getvalue()
+            return _png(figure)
+        file = io.BytesIO()
+        figure.savefig(file, format=suffix, **_SAVING[suffix])
+        return file.getvalue()
 
 
-def _write_png(figure: Figure, file: io.BytesIO) -> None:
-    """Without the transparency that `savefig` keeps, which takes a third of its time to pack."""
-    canvas = FigureCanvasAgg(figure)
+def _png(figure: Figure) -> bytes:
+    canvas = figure.canvas
+    if not isinstance(canvas, FigureCanvasAgg):
+        canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
-    image.save(file, "png", dpi=(figure.dpi,) * 2, compress_level=1, compress_type=zlib.Z_RLE)
+    return to_png(canvas.buffer_rgba(), figure.dpi)
 
 
 def save_charts(
@@ -103,11 +108,13 @@ def save_charts(
     """Write `folder/<name>.<format>`, and return the pictures by name."""
     require_formats(formats)
     folder.mkdir(parents=True, exist_ok=True)
-    pictures = {chart.name: draw(chart) for chart in charts}
-    for name, picture in pictures.items():
+    pictures = {}
+    for chart in charts:
+        stop_if_cancelled()
+        picture = pictures[chart.name] = draw(chart)
         for suffix in formats:
             content = picture.png if suffix == "png" else encode(picture.figure, suffix)
-            (folder / f"{name}.{suffix}").write_bytes(content)
+            (folder / f"{chart.name}.{suffix}").write_bytes(content)
     return pictures
 
 

@@ -14,6 +14,7 @@ from spikeising.plots import basic
 from spikeising.plots.diagram import AUTOMATIC, Arrangement, Diagram
 from spikeising.plots.style import ACCENT, BASELINE, INK, NEGATIVE, POSITIVE, axes
 from spikeising.support.errors import InputError
+from spikeising.support.remembering import remembered
 
 _WEIGHTS = {
     tables.FUNCTIONAL: "Functional coupling J",
@@ -24,6 +25,7 @@ _HISTOGRAM_BINS = 81
 _DISTANCE_BINS = 10
 
 
+@remembered
 def diagram(result: Analysis, layer: str = EDGE, arrangement: Arrangement = AUTOMATIC) -> Diagram:
     """One layer of a fit, ready to be drawn."""
     return Diagram(

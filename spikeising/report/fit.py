@@ -13,6 +13,7 @@ from spikeising.output.distance import length_unit
 from spikeising.output.fit_panels import clearest_pairs, fit_panels
 from spikeising.output.layers import found_in, leading_layer, tested_layers
 from spikeising.output.pairs import EDGE, PairTable, given_columns
+from spikeising.output.panels import Panels
 from spikeising.output.tables import FUNCTIONAL, SYNCHRONOUS
 from spikeising.plots.catalogue import COLOUR_KEYS, layer_charts
 from spikeising.plots.charts import Picture, draw
@@ -27,9 +28,15 @@ _SET_ASIDE = {"duplicate": "One cell counted twice?", "opposed": "Directions of 
 
 
 def report(
-    analysis: Analysis, pictures: Mapping[str, Picture], arrangement: Arrangement = AUTOMATIC
+    analysis: Analysis,
+    pictures: Mapping[str, Picture],
+    arrangement: Arrangement = AUTOMATIC,
+    panels: Panels | None = None,
 ) -> str:
-    """`report.html`, around the `pictures` of `plots.catalogue.charts`."""
+    """`report.html`, around the `pictures` of `plots.catalogue.charts`.
+
+    The `panels` of the clearest pairs are made here, unless they are given.
+    """
     table = tables.pair_table(analysis)
     pairs, units = table.table, table.units
     set_aside = pairs[pairs.status.isin(_SET_ASIDE)]
@@ -41,7 +48,7 @@ def report(
         next_steps=advice.next_steps(analysis),
         pictures=pictures,
         network=network_data(diagrams, COLOUR_KEYS, leading_layer(analysis)),
-        panels=panel_data(fit_panels(analysis, *clearest_pairs(analysis))),
+        panels=panel_data(panels or fit_panels(analysis, *clearest_pairs(analysis))),
         length_unit=length_unit(analysis.binned.source, analysis.binned.units),
         scores=scorecard(analysis),
         links={layer: _links(analysis, table, layer) for layer in tested_layers(analysis)},

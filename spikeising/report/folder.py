@@ -1,10 +1,9 @@
 """What every kind of result has in common: its tables, its graph and the files that it writes."""
 
-import gc
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -22,22 +21,14 @@ from spikeising.output.saved.parts import Parts, Reader
 from spikeising.recording.spikes import Source
 from spikeising.support.errors import InputError
 from spikeising.support.inputs import NO_INPUTS, Inputs
-from spikeising.support.output import write_csv
+from spikeising.support.interpreter import no_collection, older_objects_frozen, short_turns
+from spikeising.support.output import require_formats, write_csv
 from spikeising.support.ownership import RESULT
+from spikeising.support.parallel import serial_blas, thread_map
 from spikeising.support.staging import require_room, staged
 
 if TYPE_CHECKING:
     from spikeising.plots.diagram import Arrangement
-
-
-@contextmanager
-def _older_objects_frozen() -> Iterator[None]:
-    """Figures make so many objects that a tenth of their time would go on scanning the others."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
 
 
 class ResultFolder(ABC):
@@ -58,7 +49,8 @@ class ResultFolder(ABC):
     @cached_property
     def pair_table(self) -> PairTable:
         """`pairs` and `units` as a network, with each layer's `links`, `weights` and `graph`."""
-        return self._pair_table()
+        network = self._pair_table()
+        return replace(network, table=network.table.copy())
 
     @property
     def pairs(self) -> pd.DataFrame:
@@ -133,7 +125,7 @@ class ResultFolder(ABC):
 
     @abstractmethod
     def _pair_table(self) -> PairTable:
-        """The tables of pairs and units, made anew."""
+        """The tables of pairs and units, made anew. Columns may be the result's own arrays."""
 
     @abstractmethod
     def _summary(self) -> dict[str, Any]:
@@ -152,6 +144,10 @@ class ResultFolder(ABC):
         arrangement: "Arrangement",
     ) -> None:
         """Write `report.html` around the charts' pictures, and any files of this kind alone."""
+
+    def _report_writer(self) -> Callable[..., None]:
+        """`_write_report`, after any slow work for it that can go on while figures are drawn."""
+        return self._write_report
 
     def _matrices(self) -> dict[str, np.ndarray]:
         """The content of `matrices.mat`."""
@@ -199,6 +195,7 @@ class ResultFolder(ABC):
         *,
         order_by: str | None = None,
         colour_by: str | None = None,
+        threads: int | None = None,
     ) -> None:
         """Write all that the command writes: `result.h5`, tables, graph, figures and report.
 
@@ -215,23 +212,41 @@ class ResultFolder(ABC):
         order_by, colour_by : str, optional
             The columns of `units` that order and colour the networks and matrices, as in
             `plots.plot_network`.
+        threads : int, optional
+            The cores to use; by default all. The files are the same on any number.
         """
-        from spikeising.plots.charts import save_charts
-        from spikeising.plots.diagram import Arrangement
-
-        folder, arrangement = Path(folder), Arrangement(order_by, colour_by)
+        folder = Path(folder)
+        require_formats(formats)
         require_room(folder, overwrite, inputs := self.inputs(folder))
-        with staged(folder, overwrite, inputs) as stage, _older_objects_frozen():
-            pictures = save_charts(self._charts(arrangement), stage / "figures", formats)
-            self._write_report(stage, pictures, formats, arrangement)
-            write_file(self._parts(), self.KIND, stage / RESULT)
-            write_csv(self.pairs, stage / "pairs.csv")
-            write_csv(self.units, stage / "units.csv")
-            for name, table in self._optional_tables().items():
-                if len(table):
-                    write_csv(table, stage / name)
-            (stage / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n")
-            write_graphml(self.to_networkx(), stage / "network.graphml")
+
+        def draw() -> tuple[dict[str, Any], "Arrangement"]:
+            from spikeising.plots.charts import save_charts
+            from spikeising.plots.diagram import Arrangement
+
+            arrangement = Arrangement(order_by, colour_by)
+            return save_charts(self._charts(arrangement), stage / "figures", formats), arrangement
+
+        # Matplotlib's settings are global, so all figures are one job. The others go on beside it.
+        jobs: list[Callable[[], Any]] = [
+            draw,
+            self._report_writer,
+            lambda: write_file(self._parts(), self.KIND, stage / RESULT),
+            lambda: self._write_tables(stage),
+        ]
+        with staged(folder, overwrite, inputs) as stage, older_objects_frozen(), serial_blas():
+            with no_collection(), short_turns():
+                done = thread_map(lambda job: job(), jobs, threads, "Writing figures and tables")
+            (pictures, arrangement), write_report, *_ = done
+            write_report(stage, pictures, formats, arrangement)
+
+    def _write_tables(self, stage: Path) -> None:
+        write_csv(self.pairs, stage / "pairs.csv")
+        write_csv(self.units, stage / "units.csv")
+        for name, table in self._optional_tables().items():
+            if len(table):
+                write_csv(table, stage / name)
+        (stage / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n")
+        write_graphml(self.to_networkx(), stage / "network.graphml")
 
     def write_numbers(
         self, folder: str | Path, overwrite: bool = False, *, order_by: str | None = None

@@ -1,5 +1,6 @@
 """What every report is made of. Templates escape all text."""
 
+import math
 import re
 from base64 import b64encode
 from collections.abc import Mapping
@@ -56,7 +57,7 @@ def _columns(table: pd.DataFrame, headings: Mapping[str, str]) -> list[dict[str,
 def _values(column: pd.Series) -> dict[str, Any]:
     if column.dtype.kind == "f":
         is_test = str(column.name).rpartition("_")[2] in ("p", "q")
-        values = [float(f"{x:.4g}") if np.isfinite(x) else None for x in column.tolist()]
+        values = [float(f"{x:.4g}") if math.isfinite(x) else None for x in column.tolist()]
         return {"kind": "probability" if is_test else "real", "values": values}
     if column.dtype.kind in "iu":
         return {"kind": "count", "values": column.tolist()}

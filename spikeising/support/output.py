@@ -6,9 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from spikeising.support.errors import InputError
+from spikeising.support.parallel import stop_if_cancelled
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_ROWS_AT_A_TIME = 20_000
 
 
 def default_folder(recording: Path, suffix: str = "spikeising") -> Path:
@@ -30,11 +32,18 @@ def require_formats(formats: Sequence[str]) -> None:
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table in which no text is a formula to a spreadsheet, and non-ASCII names survive."""
     safe = table.rename(columns=_as_text)
+    is_ascii = all(str(heading).isascii() for heading in safe.columns)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[column] = safe[column].map({value: _as_text(value) for value in safe[column].unique()})
-    text = safe.to_csv(index=False, lineterminator="\r\n")
+        texts = {value: _as_text(value) for value in safe[column].unique()}
+        is_ascii &= all(str(text).isascii() for text in texts)
+        if any(text is not value for value, text in texts.items()):
+            safe[column] = safe[column].map(texts)
     # Excel reads a file without a byte-order mark in the local code page.
-    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+    with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
+        for first in range(0, max(len(safe), 1), _ROWS_AT_A_TIME):
+            stop_if_cancelled()
+            rows = safe.iloc[first : first + _ROWS_AT_A_TIME]
+            rows.to_csv(file, header=first == 0, index=False, lineterminator="\r\n")
 
 
 def _as_text(value: object) -> object:

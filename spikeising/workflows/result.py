@@ -1,7 +1,7 @@
 """What `fit` returns: an analysis with its tables, graph and files."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ import pandas as pd
 from spikeising.inference.analysis import Analysis
 from spikeising.model.dynamics import Samples
 from spikeising.output import tables, wording
-from spikeising.output.fit_panels import fit_panels
+from spikeising.output.fit_panels import clearest_pairs, fit_panels
 from spikeising.output.pairs import PairTable
 from spikeising.output.panels import Panels, places_of
 from spikeising.output.saved.fit import read_fit, write_fit
@@ -130,12 +130,20 @@ class Result(Analysis, ResultFolder):
 
         return charts(self, arrangement)
 
+    def _report_writer(self) -> Callable[..., None]:
+        return partial(self._write_report, panels=fit_panels(self, *clearest_pairs(self)))
+
     def _write_report(
-        self, stage: Path, pictures: dict[str, Any], formats: Sequence[str], arrangement: Any
+        self,
+        stage: Path,
+        pictures: dict[str, Any],
+        formats: Sequence[str],
+        arrangement: Any,
+        panels: Panels | None = None,
     ) -> None:
         from spikeising.report.fit import report
 
-        page = report(self, pictures, arrangement)
+        page = report(self, pictures, arrangement, panels)
         (stage / "report.html").write_text(page, encoding="utf-8")
 
     def _matrices(self) -> dict[str, np.ndarray]:

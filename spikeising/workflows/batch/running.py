@@ -167,7 +167,7 @@ class Batch:
                 status = "fitted"
                 result = analysis.run(item.recording, threads=threads, **item.options)
                 with staged(folder, self.overwrite, self.inputs | result.inputs(folder)) as stage:
-                    result.write(stage)
+                    result.write(stage, threads=threads)
         figures = {name: result.summary[name] for name in analysis.figures}
         table, pairs = result.pair_table, None
         if with_pairs:
