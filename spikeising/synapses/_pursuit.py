@@ -10,6 +10,7 @@ import numpy as np
 
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
+from spikeising.synapses._algebra import inverse_root, solve
 from spikeising.synapses.lags import FIRST_SHADOW
 
 MOST_SHAPES = 6
@@ -20,7 +21,7 @@ THRESHOLD = 3.7
 @compiled
 def unskew(z: float, skewness: float) -> float:
     """The normal deviate with the tail probability of a standardised Poisson count `z`."""
-    mean = max(skewness, 1e-3) ** -2
+    mean = 1 / max(skewness, 1e-3) ** 2
     count = max(mean + z * np.sqrt(mean), 1e-9 * mean)
     return np.sign(z) * np.sqrt(max(2 * (count * np.log(count / mean) - count + mean), 0.0))
 
@@ -35,13 +36,21 @@ def unskew_all(z: Floats, skewness: Floats) -> Floats:
 
 
 @compiled
+def _hessian(curves: Floats, fitted: Floats) -> Floats:
+    weighted = np.empty(curves.shape)
+    for curve in range(len(curves)):
+        for lag in range(len(fitted)):
+            weighted[curve, lag] = curves[curve, lag] * fitted[lag]
+    return weighted @ curves.T + np.eye(len(curves))
+
+
+@compiled
 def fit_curves(observed: Floats, expected: Floats, curves: Floats, start: Floats) -> Floats:
     """The most probable c, by Newton's method from `start`."""
     weights = start.copy()
     for _ in range(30):
         fitted = expected * np.exp(weights @ curves)
-        hessian = (curves * fitted) @ curves.T + np.eye(len(curves))
-        step = np.linalg.solve(hessian, curves @ (observed - fitted) - weights)
+        step = solve(_hessian(curves, fitted), curves @ (observed - fitted) - weights)
         largest = np.abs(step @ curves).max()
         weights += step / max(1.0, largest)
         if largest < 0.05:
@@ -80,19 +89,16 @@ def pursue(
 
 @compiled
 def _best_shape(observed: Floats, fitted: Floats, curves: Floats, powers: Floats, stop: int) -> int:
-    weighted = curves * fitted
-    root = np.linalg.cholesky(weighted @ curves.T + np.eye(len(curves)))
-    absorbed = powers[0] @ (np.linalg.inv(root) @ weighted).T
-    scores = powers[0] @ (observed - fitted)
-    variances, third_moments = powers[1] @ fitted + 1e-12, powers[2] @ fitted
+    absorbed = powers[0] @ (inverse_root(_hessian(curves, fitted)) @ curves * fitted).T
+    scores, variances = powers[0] @ (observed - fitted), powers[1] @ fitted + 1e-12
     best, largest = -1, THRESHOLD
     for shape in range(stop):
         variance = variances[shape] + SHAPE_SD**-2
-        for part in absorbed[shape]:
-            variance -= part * part
+        for curve in range(len(curves)):
+            variance -= absorbed[shape, curve] ** 2
         z = scores[shape] / np.sqrt(variance)
         if abs(z) > THRESHOLD / 1.5 and (z < 0 or shape < FIRST_SHADOW):
-            size = abs(unskew(z, third_moments[shape] / variances[shape] ** 1.5))
+            size = abs(unskew(z, powers[2, shape] @ fitted / variances[shape] ** 1.5))
             if size > largest:
                 best, largest = shape, size
     return best

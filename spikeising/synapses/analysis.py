@@ -1,21 +1,22 @@
 """All that a search for synapses finds, as plain data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
-from scipy.stats import false_discovery_control
 
 from spikeising.inference.layers.evidence import FALSE_DISCOVERY_RATE
 from spikeising.recording.footprint import Footprint
 from spikeising.recording.refractory import Refractoriness
 from spikeising.recording.spikes import Source, Units
 from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.false_discovery import q_values
 
 
 def significant(z: Floats) -> Bools:
     """Which of these two-sided tests pass Benjamini and Hochberg's procedure."""
-    return false_discovery_control(2 * ndtr(-np.abs(z))) <= FALSE_DISCOVERY_RATE
+    return q_values(2 * ndtr(-np.abs(z))) <= FALSE_DISCOVERY_RATE
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,9 @@ class PairTests:
     @property
     def q(self) -> Floats:
         """The false-discovery q of `p`, over all pairs."""
-        return false_discovery_control(self.p)
+        return q_values(self.p)
 
-    @property
+    @cached_property
     def edge(self) -> Bools:
         """Whether each pair is a putative synapse."""
         return significant(self.z)
@@ -131,7 +132,7 @@ class SynapseAnalysis:
     spikes: tuple[Ints, ...] | None
     grid: float
 
-    @property
+    @cached_property
     def tested(self) -> Ints:
         """The units that were not left out."""
         return np.unique(self.tests.pre)

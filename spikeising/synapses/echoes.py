@@ -7,14 +7,14 @@ from its bursts. Dividing the spectra leaves k.
 
 import numpy as np
 from scipy.fft import irfft, rfft
-from scipy.signal.windows import tukey
 
 from spikeising.support.arrays import Floats, Ints
 from spikeising.synapses._counting import fine_correlogram
-from spikeising.synapses.lags import FINE_LAGS, FINE_ZERO
+from spikeising.synapses.lags import FINE_LAGS, FINE_ZERO, REACH
 
 _LENGTH = 1024
-_TAPER = tukey(len(FINE_LAGS), 0.5)
+# Tukey's window: flat over the inner half of the lags, with a cosine's fall over the rest.
+_TAPER = np.sin(np.pi * np.minimum(1 - np.abs(FINE_LAGS) / REACH, 0.5)) ** 2
 # A clockwork train has no power between its harmonics, where dividing would only amplify noise.
 _LEAST_POWER = 0.25
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spikeising.support.arrays import Floats, Ints
+from spikeising.synapses._algebra import solve
 from spikeising.synapses._pursuit import SHAPE_SD, fit_curves
 from spikeising.synapses.background import Background
 from spikeising.synapses.joint import PairFits
@@ -67,4 +68,4 @@ def fit_effects(fits: PairFits, background: Background, kernels: Ints, effects: 
         slopes = curves @ fitted
         slopes[rest] -= curves[rest] @ without
         hessian = (curves * fitted) @ curves.T + np.eye(len(curves))
-        effects.error[row] = np.sqrt(slopes @ np.linalg.solve(hessian, slopes))
+        effects.error[row] = np.sqrt(slopes @ solve(hessian, slopes))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from spikeising.support.arrays import Bools, Floats
 from spikeising.synapses.echoes import without_echoes
@@ -133,6 +132,8 @@ def examine(
 
 def _shortfall(locked: Floats) -> Floats:
     """What levels the stimulus's part. Adding, not subtracting, keeps the noise from shrinking."""
+    from scipy.interpolate import make_interp_spline  # slow to import, and only trials need it
+
     spline = make_interp_spline(np.arange(-REACH, REACH + 1), locked / FINE_PER_MS, axis=1)
     curves = spline(FINE_LAGS)
     return np.maximum(curves[:, np.abs(FINE_LAGS) < 8].max(axis=1, keepdims=True) - curves, 0)

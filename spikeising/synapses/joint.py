@@ -12,7 +12,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import gaussian_filter1d
 
 from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.parallel import stop_if_cancelled
@@ -22,7 +22,7 @@ from spikeising.synapses._windows import (
     scale_around,
     sum_around,
     sum_around_all,
-    sum_blocks,
+    window_roots,
 )
 from spikeising.synapses.baseline import OwnHistory, Population, PopulationGain, StimulusGain
 from spikeising.synapses.lags import (
@@ -38,7 +38,7 @@ from spikeising.synapses.lags import (
     square_root,
 )
 from spikeising.synapses.rows import Rows
-from spikeising.synapses.timeline import BLOCK, Timeline
+from spikeising.synapses.timeline import Timeline
 
 # A third sweep changes no benchmark.
 _SWEEPS = 2
@@ -124,7 +124,7 @@ def fit_inputs(
     for sweep in range(_SWEEPS):
         predicted = refit_baseline()[:, _WHOLE] * WIDTHS
         if sweep == 0:
-            roots = _window_roots(odds)
+            roots = window_roots(odds)
         entered = fits.overlap[:, 0] > 0
         unsettled = sparse | _is_misfit(observed, predicted) | (fits.shapes[:, 0] >= 0)
         unsettled &= ~entered | _has_moved(fits, predicted)
@@ -137,15 +137,10 @@ def fit_inputs(
             scale_around(odds, pre_bins, np.exp(step).astype(np.float32))
             log_gains[row] += step
 
-    predicted, roots = refit_baseline(), _window_roots(odds)
+    predicted, roots = refit_baseline(), window_roots(odds)
     for row, pre in enumerate(pres):
         fit(row, predicted[row])
         fits.overlap[row] = overlap_of(roots, timeline.bins[pre])
-
-
-def _window_roots(odds: Floats) -> Floats:
-    """What `overlap_of` needs: for each block, the root of the spikes expected within REACH."""
-    return np.sqrt(np.maximum(uniform_filter1d(sum_blocks(odds), 2 * REACH // BLOCK + 1), 0))
 
 
 def _sum_around_each(timeline: Timeline, odds: Floats) -> Floats:

@@ -16,6 +16,9 @@ WHOLE_LAGS = np.r_[-REACH:1, 0 : REACH + 1]
 WIDTHS = np.where(WHOLE_LAGS == 0, 0.5, 1.0)
 LAGS = np.r_[-REACH:0, -1 / 3, 1 / 3, 1 : REACH + 1]
 
+# The lags at which a synapse from pre to post can act.
+AFTER_ZERO = slice(REACH + 1, None)
+
 FINE_PER_MS = 10
 FINE_ZERO = REACH * FINE_PER_MS
 FINE_LAGS = np.arange(-FINE_ZERO, FINE_ZERO + 1) / FINE_PER_MS

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from spikeising.support.arrays import Floats
+from spikeising.synapses._algebra import inverse_roots
 from spikeising.synapses.lags import KERNELS, LAGS, smooth_covariance, square_root
 
 # The least odds of a rival against the usual background. Together they take one pair in twelve.
@@ -46,12 +47,16 @@ def _rhythm(hertz: float) -> Floats:
 _RIVALS = [*map(square_root, [*(_bumps(*kind) for kind in _BUMPS), *map(_rhythm, _HERTZ)])]
 
 
-def learn_odds(information: Floats, scores: Floats) -> Floats:
-    """Each rival's odds against the usual background, from a sample of the recording's pairs.
+def rival_log_ratios(information: Floats, scores: Floats) -> Floats:
+    """How far each pair favours each rival over the usual background, (rivals, pairs).
 
     The arguments are those that `Residuals.weighed` gives for the usual background.
     """
-    log_ratios = np.array([_whiten(curves, information, scores)[2] for curves in _RIVALS])
+    return np.array([_whiten(curves, information, scores)[2] for curves in _RIVALS])
+
+
+def learn_odds(log_ratios: Floats) -> Floats:
+    """Each rival's odds against the usual background, from a sample's `rival_log_ratios`."""
     ratios = np.exp(log_ratios.clip(max=50))
     odds = np.full((len(_RIVALS), 1), _LEAST_ODDS)
     for _ in range(30):
@@ -78,8 +83,8 @@ def z_against_rivals(information: Floats, scores: Floats, odds: Floats) -> Float
 
 def _whiten(curves: Floats, information: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
     """For each pair: a rival's curves made independent, their z, and its log likelihood ratio."""
-    root = np.linalg.cholesky(curves @ information @ curves.T + np.eye(len(curves)))
-    whitened = np.linalg.inv(root) @ curves
+    root = inverse_roots(curves @ information @ curves.T + np.eye(len(curves)))
+    whitened = root @ curves
     taken = whitened @ scores[..., None]
-    complexity = np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
+    complexity = -np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
     return whitened, taken, (taken**2).sum(axis=(1, 2)) / 2 - complexity

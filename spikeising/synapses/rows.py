@@ -8,6 +8,9 @@ import numpy as np
 
 from spikeising.support.arrays import Ints
 
+# Few enough pairs for their covariance matrices to stay in the processor's cache.
+_BATCH = 32
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -24,3 +27,8 @@ class Rows:
         """The rows of all `parts`, in order."""
         names = [field.name for field in fields(cls)]
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+def batches(n_pairs: int) -> list[slice]:
+    """The rows of so many pairs, in parts that do not depend on the number of threads."""
+    return [slice(start, start + _BATCH) for start in range(0, n_pairs, _BATCH)]

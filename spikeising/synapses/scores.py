@@ -4,10 +4,11 @@ import numpy as np
 
 from spikeising.support.arrays import Bools, Floats
 from spikeising.synapses._pursuit import unskew_all
-from spikeising.synapses.background import Background, Residuals, residuals
+from spikeising.synapses.background import Background
 from spikeising.synapses.fine import FineStructure
 from spikeising.synapses.joint import PairFits
-from spikeising.synapses.lags import KERNELS
+from spikeising.synapses.lags import AFTER_ZERO, KERNELS
+from spikeising.synapses.residuals import Residuals, residuals
 from spikeising.synapses.rivals import z_against_rivals
 
 # Narrow background comes from unrecorded common parents and chains. It is a few peaks in a few
@@ -25,6 +26,7 @@ _DENSE_BURSTS = (2.0, 3.5)
 # The first swing that reaches this share of the largest gives a mixed effect its sign. Rebounds
 # can be somewhat larger than the inhibition that causes them.
 _LARGE_SWING = 0.6
+_COURSES = KERNELS[:, AFTER_ZERO].copy()
 _SQUARES, _CUBES = KERNELS.T**2, KERNELS.T**3
 
 
@@ -50,24 +52,22 @@ def score_kernels(fits: PairFits, fine: FineStructure, background: Background) -
         z[rows] = np.minimum(z[rows], np.maximum(blended, 0))
 
     # The trough after a peak, or the rebound after a dip, is no synapse of the other sign.
-    signs = np.where(fine.clearly_sharp[:, None], 1, _leading_sign(fits, data.scale))
+    signs = np.where(fine.clearly_sharp[:, None], 1, _leading_sign(fits, np.sqrt(data.counts)))
     return np.where(z * signs < 0, 0, z)
 
 
 def _scores(data: Residuals, background: Background) -> Floats:
     precision, scores = data.weighed(background.covariance)
-    filters = KERNELS @ precision
-    information = np.einsum("pkl,kl->pk", filters, KERNELS)
+    causal = precision[:, AFTER_ZERO]
+    information = np.einsum("pkl,kl->pk", _COURSES @ causal[..., AFTER_ZERO], _COURSES)
     plain = scores @ KERNELS.T / np.sqrt(information)
 
-    counts = data.scale**2
-    counting_skew = (counts @ _CUBES) / (counts @ _SQUARES) ** 1.5
-    narrow = filters @ background.narrow_curves.T
+    counting_skew = (data.counts @ _CUBES) / (data.counts @ _SQUARES) ** 1.5
+    narrow = _COURSES @ (causal @ background.narrow_curves.T)
     narrow_share = np.einsum("pkc,pkc->pk", narrow, narrow) / information
     z = unskew_all(plain, counting_skew + _BACKGROUND_SKEWNESS * (plain > 0) * narrow_share**1.5)
     # A Poisson count seldom falls far, which the correction credits. A count of bursts often does.
-    neighbours = data.crowding[:, 0, 1:].sum(axis=1, keepdims=True)
-    unclumped = np.interp(neighbours, _DENSE_BURSTS, [1, 0])
+    unclumped = np.interp(data.neighbours[:, None], _DENSE_BURSTS, [1, 0])
     z += (1 - unclumped) * np.maximum(plain - z, 0)
 
     rows = np.flatnonzero(np.abs(z).max(axis=1) > _WORTH_A_SECOND_TEST)

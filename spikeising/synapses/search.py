@@ -16,12 +16,10 @@ from spikeising.synapses.effects import Effects, fit_effects
 from spikeising.synapses.fine import FineStructure, examine
 from spikeising.synapses.joint import PairFits, fit_inputs, shift_predictors
 from spikeising.synapses.lags import KERNELS
+from spikeising.synapses.rows import batches
 from spikeising.synapses.scores import score_kernels
 from spikeising.synapses.scrutiny import Candidate, scrutinise
 from spikeising.synapses.timeline import Timeline, first_in_each_bin
-
-# Few enough pairs for their covariance matrices to stay in the processor's cache.
-_BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ def search(
     with serial_blas():
         spectra = np.array([firing_spectrum(ticks) for ticks in timeline.ticks])
         fits, fine = _fit_all(timeline, spectra, pre, post, threads)
-        background = learn_background(fits, fine)
+        background = learn_background(fits, fine, threads)
         z, kernels = _test_all(fits, fine, background, pre, threads)
 
     effects, split_burst = Effects.of_kernels(kernels), np.zeros(len(pre), bool)
@@ -64,7 +62,7 @@ def search(
         pairs = likely[post[likely] == unit]
         z[pairs], split_burst[pairs] = scrutinise([candidate(pair) for pair in pairs])
 
-    thread_map(measure, _batches(len(pre)), threads, "Measuring each effect")
+    thread_map(measure, batches(len(pre)), threads, "Measuring each effect")
     # A closer look only lowers a z, so no pair becomes an edge without one.
     likely = np.flatnonzero(significant(z))
     thread_map(look_closer, np.unique(post[likely]).tolist(), threads, "Checking each edge")
@@ -98,14 +96,10 @@ def _test_all(
     def score(rows: slice) -> None:
         scores[rows] = score_kernels(fits[rows], fine[rows], background)
 
-    thread_map(score, _batches(len(fits)), threads, "Testing each pair")
+    thread_map(score, batches(len(fits)), threads, "Testing each pair")
     weights, sharp_evidence = evidence.learn_weights(scores), fine.sharp_evidence
     z, kernels = np.empty(len(fits)), np.empty(len(fits), int)
     for unit in np.unique(pre):
         rows = np.flatnonzero(pre == unit)
         z[rows], kernels[rows] = evidence.combine(scores[rows], sharp_evidence[rows], weights)
     return z, kernels
-
-
-def _batches(n_pairs: int) -> list[slice]:
-    return [slice(start, start + _BATCH) for start in range(0, n_pairs, _BATCH)]
