@@ -47,7 +47,12 @@ class Screened:
     n_artefact_spikes: int
 
 
-def screen(recording: Recording, bin_size: float, remedy: str | None = None) -> Screened:
+def screen(
+    recording: Recording,
+    bin_size: float,
+    remedy: str | None = None,
+    grids: list[Grid] | None = None,
+) -> Screened:
     """Leave out the stretches whose grid does not suit the bin, and the spikes of artefacts.
 
     Parameters
@@ -58,6 +63,8 @@ def screen(recording: Recording, bin_size: float, remedy: str | None = None) -> 
         The bin that the analysis will use, in seconds.
     remedy
         The sentence that ends a refusal. By default it names a bin that suits the times.
+    grids
+        What `find_grids` gives for the recording, if that is known already.
 
     Returns
     -------
@@ -72,7 +79,7 @@ def screen(recording: Recording, bin_size: float, remedy: str | None = None) -> 
     if not 1e-6 <= bin_size <= 1e6:
         raise InputError(f"The bin size is {bin_size:g} s. Give a positive one, such as 20ms.")
     width = int(to_ticks(bin_size))
-    grids = find_grids(recording.spikes, recording.spans)
+    grids = find_grids(recording.spikes, recording.spans) if grids is None else grids
     unsuitable = [grid for grid in grids if not suits(grid.step, width)]
     kept = [grid for grid in grids if grid not in unsuitable]
     cleaned = _without(recording, unsuitable)

@@ -7,9 +7,9 @@ import numpy as np
 
 from spikeising.recording.bin_edges import suitable_width
 from spikeising.recording.duplicates import find_duplicates
-from spikeising.recording.grids import MILLISECOND, find_grids
+from spikeising.recording.grids import MILLISECOND, Grid, find_grids
 from spikeising.recording.screening import Screened, screen
-from spikeising.recording.spikes import TICKS_PER_SECOND, Recording, Spans, Units
+from spikeising.recording.spikes import TICKS_PER_SECOND, Recording, Units
 from spikeising.support.arrays import Bools, Ints
 from spikeising.support.errors import InputError
 
@@ -20,15 +20,16 @@ _COARSEST_GRID = 1.1 * MILLISECOND
 
 def finely_screened(recording: Recording) -> Screened:
     """Without artefacts, and without the stretches whose times are coarser than the bins."""
+    grids = find_grids(recording.spikes, recording.spans)
     # `lay_out` spreads spikes over the step of their grid, so that step need not divide 1 ms.
-    grids = [g for g in find_grids(recording.spikes, recording.spans) if g.step <= _COARSEST_GRID]
-    longest = max(grids, key=lambda grid: grid.stop - grid.start, default=None)
+    fine = [grid for grid in grids if grid.step <= _COARSEST_GRID]
+    longest = max(fine, key=lambda grid: grid.stop - grid.start, default=None)
     width = MILLISECOND if longest is None else suitable_width(longest, MILLISECOND)
     remedy = (
         "Synapses need times of 1 ms or finer. Give the times before binning, check --time-unit "
         "and --sample-rate, or use `spikeising fit` for slower couplings."
     )
-    return screen(recording, width / TICKS_PER_SECOND, remedy)
+    return screen(recording, width / TICKS_PER_SECOND, remedy, grids)
 
 
 def without_rare(recording: Recording) -> Units:
@@ -54,9 +55,9 @@ def require_testable(n_units: int) -> None:
         )
 
 
-def same_cell(spikes: Sequence[Ints], spans: Spans) -> Bools:
+def same_cell(spikes: Sequence[Ints], grids: Sequence[Grid]) -> Bools:
     """Duplicates, but for those that could be a strong synapse with a delay under 1 ms."""
-    suspects = find_duplicates(spikes, spans)
+    suspects = find_duplicates(spikes, grids=grids)
     assert suspects is not None, "coarse times were refused"
     for a, b in np.argwhere(np.triu(suspects)):
         fewer, more = sorted((spikes[a], spikes[b]), key=len)

@@ -66,7 +66,7 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
         require_testable(len(tested))
         spikes = [recording.spikes[unit] for unit in tested]
         timeline = lay_out(spikes, recording.spans, int(to_ticks(screened.grid)))
-        duplicate = same_cell(spikes, recording.spans)
+        duplicate = same_cell(spikes, screened.grids)
     neighbours = same_electrode(units)
     neighbours = None if neighbours is None else neighbours[np.ix_(tested, tested)]
     post, pre = np.nonzero(~duplicate & ~np.eye(len(tested), dtype=bool))
@@ -90,7 +90,7 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
         curves=Correlograms(edges, LAGS, observed[edges], background[edges], fitted),
         narrow_background=found.background.roughness,
         all_curves=AllCorrelograms(observed, background),
-        refractoriness=check_refractoriness(recording.spikes, recording.spans),
+        refractoriness=check_refractoriness(recording.spikes, grids=screened.grids),
         stimulus_controlled=len(timeline.repeats) > 0,
         footprint=Footprint.of(spikes, recording.spans.bounds),
         spikes=tuple(spikes),
