@@ -67,5 +67,6 @@ def _placed(pairs: pd.DataFrame, column: str) -> pd.DataFrame:
     if "distance" not in pairs:
         return pairs[:0]
     apart = pairs["distance"].gt(0) & ~pairs.get("same_electrode", np.False_)
-    pairs = pairs[apart & pairs[column].notna()]
-    return pairs if pairs.iloc[:, :2].stack().nunique() >= LEAST_UNITS else pairs[:0]
+    pairs = pairs.loc[apart & pairs[column].notna(), [*pairs.columns[:2], "distance", column]]
+    units = {*pairs.iloc[:, 0].unique(), *pairs.iloc[:, 1].unique()}
+    return pairs if len(units) >= LEAST_UNITS else pairs[:0]

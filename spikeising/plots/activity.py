@@ -1,5 +1,8 @@
 """The units: a stretch of their activity, and their fields."""
 
+from bisect import bisect_left
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,7 +11,8 @@ from spikeising.inference.analysis import Analysis
 from spikeising.plots import basic
 from spikeising.plots.style import FAINT, MUTED
 from spikeising.recording.spikes import TICKS_PER_SECOND
-from spikeising.recording.spins import Spins
+from spikeising.recording.spins import Bins, Spins
+from spikeising.support.arrays import Ints
 from spikeising.support.errors import InputError
 
 _RASTER_BINS, _FEWEST_TICKS, _MOST_TICKS = 1000, 2000, 20_000
@@ -50,11 +54,12 @@ def plot_raster(
     table, bins = raster_numbers(result, start, stop), result.binned.data.spins.bins
     ax = basic.raster(table.time_s.to_numpy(), table.row.to_numpy(), result.names, ax=ax)
     start, stop = _window(result, start, stop)
-    times = bins.starts / TICKS_PER_SECOND
-    breaks = np.flatnonzero(np.diff(bins.starts) > bins.width)
+    begins, ends = bins.extents.T
+    breaks = np.append(begins[1:] > ends[:-1], True)
     gaps = np.column_stack(
-        [np.append(times[breaks], times[-1]) + bins.seconds, np.append(times[breaks + 1], stop)]
+        [ends / TICKS_PER_SECOND, np.append(begins[1:] / TICKS_PER_SECOND, stop)]
     )
+    gaps = gaps[breaks]
     for begin, end in gaps[(gaps[:, 0] < stop) & (gaps[:, 1] > start)]:
         ax.axvspan(begin, end, color=FAINT, linewidth=0)
     ax.set_xlim(start, stop)
@@ -67,11 +72,15 @@ def raster_numbers(
 ) -> pd.DataFrame:
     """The ticks of `plot_raster`: each one's bin centre `time_s`, its `unit` and its `row`."""
     spins = result.binned.data.spins
-    centres = spins.bins.starts / TICKS_PER_SECOND + spins.bins.seconds / 2
-    first, end = np.searchsorted(centres, _window(result, start, stop))
+    bins, window = spins.bins, _window(result, start, stop)
+
+    def centre(index: Any) -> Any:
+        return bins.start_of(index) / TICKS_PER_SECOND + bins.seconds / 2
+
+    first, end = (bisect_left(range(len(bins)), seconds, key=centre) for seconds in window)
     active, rows = spins.activity[first:end].nonzero()
     names = np.array(result.names, dtype=object)
-    return pd.DataFrame({"time_s": centres[first + active], "unit": names[rows], "row": rows})
+    return pd.DataFrame({"time_s": centre(first + active), "unit": names[rows], "row": rows})
 
 
 def _window(result: Analysis, start: float | None, stop: float | None) -> tuple[float, float]:
@@ -80,7 +89,7 @@ def _window(result: Analysis, start: float | None, stop: float | None) -> tuple[
     per_tick = len(bins) / spins.activity.nnz
     # Sparse activity, such as retinal waves, needs a longer stretch to show anything.
     n_bins = int(min(max(_RASTER_BINS, _FEWEST_TICKS * per_tick), _MOST_TICKS * per_tick))
-    first, last = (bins.starts[[0, -1]] + [0, bins.width]) / TICKS_PER_SECOND
+    first, last = bins.extents.ravel()[[0, -1]] / TICKS_PER_SECOND
     if start is None:
         start = first if stop is not None else _typical_start(spins, n_bins)
     stop = min(start + n_bins * bins.seconds, last) if stop is None else stop
@@ -95,13 +104,23 @@ def _window(result: Analysis, start: float | None, stop: float | None) -> tuple[
 def _typical_start(spins: Spins, n_bins: int) -> float:
     """In seconds: the first stretch of `n_bins` in which nearly as many units fire as in any."""
     bins = spins.bins
-    stretches = (bins.starts - bins.starts[0]) // (max(n_bins, 1) * bins.width)
-    firsts = np.flatnonzero(np.diff(stretches, prepend=-1))
+    firsts = _stretch_starts(bins, max(n_bins, 1) * bins.width)
     ticks = np.split(spins.activity.indices, spins.activity.indptr[firsts[1:]])
     n_active = np.array([np.count_nonzero(np.bincount(units)) for units in ticks])
-    return float(
-        bins.starts[firsts[np.argmax(n_active >= 0.9 * n_active.max())]] / TICKS_PER_SECOND
-    )
+    typical = firsts[np.argmax(n_active >= 0.9 * n_active.max())]
+    return float(bins.start_of(typical) / TICKS_PER_SECOND)
+
+
+def _stretch_starts(bins: Bins, length: int) -> Ints:
+    """The first bin in each stretch of `length` ticks that has one."""
+    extents, firsts = bins.extents, []
+    origin = extents[0, 0]
+    for (begin, end), first in zip(extents, bins.firsts[bins.lengths > 0], strict=True):
+        borders = np.arange(begin - (begin - origin) % length, end - bins.width + 1, length)
+        firsts.append(first + (-((begin - borders) // bins.width)).clip(min=0))
+    candidates = np.concatenate(firsts)
+    stretches = (bins.start_of(candidates) - origin) // length
+    return candidates[np.diff(stretches, prepend=-1) > 0]
 
 
 def plot_fields(result: Analysis, *, ax: Axes | None = None) -> Axes:

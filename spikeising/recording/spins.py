@@ -64,6 +64,17 @@ class Bins:
         """Each run's first bin."""
         return np.cumsum(self.lengths) - self.lengths
 
+    @property
+    def extents(self) -> Ints:
+        """The first tick of each run that has bins, and the tick after its last: (runs, 2)."""
+        ends = np.column_stack([self.offsets, self.offsets + self.lengths])
+        return (self.origins[:, None] + ends * self.width)[self.lengths > 0]
+
+    def start_of(self, index: Ints) -> Ints:
+        """The first tick of these bins. Unlike `starts`, it keeps no array over all bins."""
+        run = np.searchsorted(np.cumsum(self.lengths), index, side="right")
+        return self.origins[run] + (self.offsets[run] + index - self.firsts[run]) * self.width
+
     @cached_property
     def run(self) -> Ints:
         """Each bin's run."""
@@ -102,7 +113,7 @@ class Bins:
         # Among the runs, which are few, where the bins may be millions.
         if not (held := self.lengths > 0).any():
             return ticks, np.zeros(len(ticks), dtype=bool)
-        starts = (self.origins + self.offsets * self.width)[held]
+        starts = self.extents[:, 0]
         run = np.searchsorted(starts[1:], ticks, side="right")
         steps = (ticks - starts[run]) // self.width
         return self.firsts[held][run] + steps, (steps >= 0) & (steps < self.lengths[held][run])

@@ -240,8 +240,10 @@ class ResultFolder(ABC):
             write_report(stage, pictures, formats, arrangement)
 
     def _write_tables(self, stage: Path) -> None:
-        write_csv(self.pairs, stage / "pairs.csv")
-        write_csv(self.units, stage / "units.csv")
+        # The user's own copy, with any changes. If there is none yet, its memory is spared.
+        network = vars(self).get("pair_table") or self._pair_table()
+        write_csv(network.table, stage / "pairs.csv")
+        write_csv(network.units, stage / "units.csv")
         for name, table in self._optional_tables().items():
             if len(table):
                 write_csv(table, stage / name)

@@ -87,3 +87,24 @@ def test_transitions_of_each_mode():
     ]:
         found = outcomes(rows[:-1], rows[1:], n_flips, mode)
         assert [part[:, 0].tolist() for part in found] == [flips, stays]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_arithmetic_on_runs_agrees_with_a_list_of_every_bin(seed):
+    rng = np.random.default_rng(seed)
+    lengths = np.append(rng.integers(0, 6, 11), 2)
+    origins = np.arange(12) * 200 + rng.integers(0, 7, 12)
+    offsets = rng.integers(-2, 5, 12)
+    bins = Bins(10, origins, offsets, lengths, np.zeros(12, int))
+    listed = [
+        (run, origins[run] + 10 * (offsets[run] + k))
+        for run in range(12)
+        for k in range(lengths[run])
+    ]
+    runs, starts = np.transpose(listed)
+    ticks = np.arange(-50, 2500)
+    inside = (ticks[:, None] >= starts) & (ticks[:, None] < starts + 10)
+    assert bins.starts.tolist() == bins.start_of(np.arange(len(bins))).tolist() == starts.tolist()
+    assert bins.rows.tolist() == np.flatnonzero(np.diff(runs) == 0).tolist()
+    assert bins.locate(ticks).tolist() == inside.nonzero()[1].tolist()
+    assert bins.within(ticks).tolist() == ticks[inside.any(axis=1)].tolist()

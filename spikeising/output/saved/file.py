@@ -18,6 +18,8 @@ Loaded = TypeVar("Loaded")
 
 # Smaller arrays would gain next to nothing.
 _PACK_FROM_VALUES = 1000
+# Estimates shrink by only a tenth, which for this many is not worth a second in every 50 MB.
+_MOST_ESTIMATES_PACKED = 100_000
 _PACKING = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
 # Deflate packs about 1,000 to 1 at best, so a dataset that claims more was never written.
 _BEST_COMPRESSION = 2000
@@ -69,11 +71,18 @@ def _write_group(group: h5py.Group, parts: Mapping[str, Any]) -> None:
             _write_group(group.create_group(name), matrix)
             group[name].attrs["shape"] = value.shape
         elif isinstance(value, np.ndarray):
-            packing = _PACKING if value.size > _PACK_FROM_VALUES else {}
+            packing = _PACKING if _is_worth_packing(value) else {}
             # The checksum turns a damaged number into an error. HDF5 has none for a lone value.
             group.create_dataset(name, data=value, fletcher32=value.ndim > 0, **packing)
         elif value is not None:
             group[name] = json.dumps(value, default=lambda number: number.item())
+
+
+def _is_worth_packing(array: np.ndarray) -> bool:
+    if array.dtype.kind == "f" and array.size > _MOST_ESTIMATES_PACKED:
+        sample = array.flat[:: array.size // _PACK_FROM_VALUES]
+        return len(np.unique(sample)) < len(sample) / 2
+    return array.size > _PACK_FROM_VALUES
 
 
 def _read_parts(path: Path, kinds: Mapping[str, Any]) -> tuple[str, int, Parts]:
