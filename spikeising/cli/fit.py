@@ -1,6 +1,5 @@
 """`spikeising fit`."""
 
-import gc
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ import typer
 from spikeising.cli import options
 from spikeising.cli.figures import write_arranged
 from spikeising.cli.printing import print_rows
-from spikeising.support.interpreter import no_collection
+from spikeising.support.interpreter import never_collected
 
 
 @options.with_reading_options
@@ -30,7 +29,7 @@ def fit(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find which units are coupled, check the network, and write tables, figures and a report."""
-    with no_collection():
+    with never_collected():
         from spikeising.support.inputs import Inputs
         from spikeising.support.output import default_folder
         from spikeising.support.staging import require_writable
@@ -38,16 +37,14 @@ def fit(
     folder = output or default_folder(recording)
     require_writable(folder, overwrite, Inputs.of(recording, options=reading | model))
 
-    with no_collection():
+    with never_collected():
         from spikeising.output import wording
         from spikeising.support.executors import open_executor
         from spikeising.support.progress import show_progress, step
         from spikeising.workflows.fit import fit as fit_recording
 
-        gc.freeze()  # The libraries stay, so no later search for garbage need look at them.
-
     with show_progress(), open_executor(scheduler) if scheduler else nullcontext() as executor:
         result = fit_recording(recording, threads=threads, executor=executor, **model, **reading)
-        with step("Writing the report"):
+        with step("Writing the report"), never_collected():
             write_arranged(result, folder, overwrite, order_by, colour_by, threads)
     print_rows([*wording.short_summary(result), ("Report", str(folder / "report.html"))])

@@ -78,7 +78,7 @@ def bin_recording(
     data = Data(
         spins=spins.select(fitted),
         rows=rows,
-        covariates=sample_covariates(covariates, bins),
+        covariates=sample_covariates(covariates, bins) if covariates else (),
         duplicates=find_duplicates(spikes, grids=screened.grids),
         spikes=spikes,
         grid=screened.grid,

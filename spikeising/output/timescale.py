@@ -30,11 +30,18 @@ _FEWEST_SPIKE_PAIRS = 10
 def _groups(analysis: Analysis) -> Iterator[tuple[str, str, Ints]]:
     """Each layer's pairs of each sign, and then all pairs."""
     for layer in tested_layers(analysis):
-        sizes = sizes_in(analysis, layer)
-        for sign, chosen in (("positive", sizes > 0), ("negative", sizes < 0)):
-            if chosen.sum() > min(_FEW_PAIRS, 0.1 * np.count_nonzero(sizes)):
-                yield layer, sign, np.flatnonzero(chosen)
-    yield ALL_PAIRS, "", np.arange(analysis.n_pairs)
+        signed = {sign: _pairs_in(analysis, layer, sign) for sign in ("positive", "negative")}
+        for sign, pairs in signed.items():
+            if len(pairs) > min(_FEW_PAIRS, 0.1 * sum(map(len, signed.values()))):
+                yield layer, sign, pairs
+    yield ALL_PAIRS, "", _pairs_in(analysis, ALL_PAIRS, "")
+
+
+def _pairs_in(analysis: Analysis, layer: str, sign: str) -> Ints:
+    if layer == ALL_PAIRS:
+        return np.arange(analysis.n_pairs)
+    sizes = sizes_in(analysis, layer)
+    return np.flatnonzero(sizes > 0 if sign == "positive" else sizes < 0)
 
 
 def pooled_couplings(analysis: Analysis) -> pd.DataFrame:
@@ -67,13 +74,12 @@ def pooled_correlograms(analysis: Analysis) -> pd.DataFrame:
     and `ratio` is the first over the second, or NaN where both are only a handful.
     """
     tables = [
-        _pooled(analysis, pairs).assign(layer=layer, sign=sign)
-        for layer, sign, pairs in _groups(analysis)
+        _pooled(analysis, layer, sign).assign(layer=layer, sign=sign)
+        for layer, sign, _ in _groups(analysis)
     ]
     return pd.concat(tables).set_index(["layer", "sign"]).reset_index()
 
 
-@remembered
 def half_width(analysis: Analysis) -> float | None:
     """The lag, in seconds, past which positive functional pairs have under half their peak excess.
 
@@ -81,22 +87,23 @@ def half_width(analysis: Analysis) -> float | None:
     """
     if FUNCTIONAL not in tested_layers(analysis) or analysis.binned.data.spikes is None:
         return None
-    pairs = np.flatnonzero(sizes_in(analysis, FUNCTIONAL) > 0)
-    if not len(pairs):
+    if not len(_pairs_in(analysis, FUNCTIONAL, "positive")):
         return None
-    table = _pooled(analysis, pairs).dropna()
+    table = _pooled(analysis, FUNCTIONAL, "positive").dropna()
     excess = table.ratio - 1
     # The peak is taken at its lower bound, so that one noisy point does not set it.
     peak = (excess - 2 * np.sqrt(table.observed) / table.expected).max()
     return float(table.lag_ms[excess >= peak / 2].max() / 1e3) if peak > 0 else None
 
 
-def _pooled(analysis: Analysis, pairs: Ints) -> pd.DataFrame:
+@remembered
+def _pooled(analysis: Analysis, layer: str, sign: str) -> pd.DataFrame:
     data, bounds = analysis.binned.data, analysis.binned.spans.bounds
     if data.spikes is None:
         raise InputError(f"{FIT_AGAIN} to see its correlograms.")
     ends = to_ticks(_borders(data.grid))
     borders, total = np.append(-ends[::-1], ends), np.diff(bounds).sum()
+    pairs = _pairs_in(analysis, layer, sign)
     pairs = pairs[:: -(-len(pairs) // _MOST_PAIRS)]
     counts, density = np.zeros(len(borders) - 1), 0.0
     for a, b in zip(*(units[pairs] for units in analysis.pair_units), strict=True):

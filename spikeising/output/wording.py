@@ -192,7 +192,7 @@ def cautions(analysis: Analysis, units_table: str = "units.csv") -> list[str]:
         "Pairs that look like one cell counted twice, in no layer": having("duplicate").sum(),
     }
     sentences = [*binned.source.notes, *(f"{what}: {n:,}." for what, n in counts.items() if n)]
-    if unrepeated := (len(bins.rows) - len(binned.data.rows)) * bins.seconds:
+    if unrepeated := (bins.n_transitions - len(binned.data.rows)) * bins.seconds:
         sentences.append(
             f"{unrepeated:,.1f} s of the trials had too few repeats and were left out."
         )

@@ -60,6 +60,11 @@ class Bins:
         return self.width / TICKS_PER_SECOND
 
     @property
+    def n_transitions(self) -> int:
+        """The number of `rows`."""
+        return len(self) - int(np.count_nonzero(self.lengths))
+
+    @property
     def firsts(self) -> Ints:
         """Each run's first bin."""
         return np.cumsum(self.lengths) - self.lengths
@@ -158,11 +163,11 @@ def from_active_bins(active: Sequence[Ints], bins: Bins) -> Spins:
 
 def bin_spikes(recording: Recording, bins: Bins) -> tuple[Spins, Ints]:
     """The spins of every unit, and each unit's number of spikes in the bins."""
-    if len(bins.rows) < MIN_TRANSITIONS:
+    if bins.n_transitions < MIN_TRANSITIONS:
         raise InputError(
-            f"{recording.source.name} is too short: it has {len(bins.rows)} transitions between "
-            f"bins of {bins.seconds * 1e3:g} ms, and a fit needs {MIN_TRANSITIONS}. Check the time "
-            "unit and the times selected, or use a smaller --bin."
+            f"{recording.source.name} is too short: it has {bins.n_transitions} transitions "
+            f"between bins of {bins.seconds * 1e3:g} ms, and a fit needs {MIN_TRANSITIONS}. Check "
+            "the time unit and the times selected, or use a smaller --bin."
         )
     active, n_spikes = [], []
     for ticks in recording.spikes:

@@ -25,6 +25,14 @@ def no_collection() -> Iterator[None]:
 
 
 @contextmanager
+def never_collected() -> Iterator[None]:
+    """Like `no_collection`, and what exists at the end is kept for good. Only for a command."""
+    with no_collection():
+        yield
+        gc.freeze()
+
+
+@contextmanager
 def older_objects_frozen() -> Iterator[None]:
     """Keep the search for garbage to the objects that are made inside."""
     gc.freeze()

@@ -10,7 +10,7 @@ import pandas as pd
 
 from spikeising.inference.analysis import Analysis
 from spikeising.model.dynamics import Samples
-from spikeising.output import tables, wording
+from spikeising.output import tables, timescale, wording
 from spikeising.output.fit_panels import clearest_pairs, fit_panels
 from spikeising.output.pairs import PairTable
 from spikeising.output.panels import Panels, places_of
@@ -131,6 +131,10 @@ class Result(Analysis, ResultFolder):
         return charts(self, arrangement)
 
     def _report_writer(self) -> Callable[..., None]:
+        if self.binned.data.spikes is not None:
+            timescale.pooled_correlograms(
+                self
+            )  # They are remembered, and so ready for their figure.
         return partial(self._write_report, panels=fit_panels(self, *clearest_pairs(self)))
 
     def _write_report(

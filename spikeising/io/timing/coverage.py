@@ -177,17 +177,25 @@ def _least_slack(contents: Contents) -> int:
 
 def _pooled(trains: list[Train]) -> Ints:
     """The distinct ticks at which any unit fires."""
-    spikes = np.sort(intervals.ticks(np.concatenate([train.times for train in trains])))
-    return spikes[np.diff(spikes, prepend=spikes[:1] - 1) > 0]
+    spikes = np.concatenate([intervals.ticks(train.times) for train in trains])
+    spikes.sort()
+    return spikes[np.r_[True, spikes[1:] > spikes[:-1]][: len(spikes)]]
 
 
 def _believable(stated: Ints, spikes: Ints, contents: Contents) -> Coverage:
-    spikes = spikes[intervals.inside(spikes, stated)]
+    if not (inside := intervals.inside(spikes, stated)).all():
+        spikes = spikes[inside]
     if not len(spikes):
         return Coverage(stated, np.empty(0, dtype=np.int64), 0, stated[:0])
-    homes = np.searchsorted(stated[:, 0], spikes, side="right") - 1
-    apart = np.diff(homes) > 0
-    gaps = np.where(apart, 0, np.diff(spikes))
+
+    def homes(places: Ints) -> Ints:
+        return np.searchsorted(stated[:, 0], spikes[places], side="right") - 1
+
+    openers = np.searchsorted(spikes, stated[:, 0])
+    apart = np.zeros(len(spikes) - 1, dtype=bool)
+    apart[openers[(openers > 0) & (openers < len(spikes))] - 1] = True
+    gaps = np.diff(spikes)
+    gaps[apart] = 0
     pauses = gaps >= _shortest_pause(spikes, gaps, apart)
     # A file that states its length, or has a bin for every moment, vouches for a protocol's rests.
     is_continuous = contents.stop is not None or contents.bin_size
@@ -198,14 +206,14 @@ def _believable(stated: Ints, spikes: Ints, contents: Contents) -> Coverage:
     ):
         pauses &= gaps > _recurring(gaps[pauses])
     firsts, lasts = _stretches(apart)
-    margins = np.abs(stated[homes[firsts]] - np.column_stack([spikes[firsts], spikes[lasts]]))
+    margins = np.abs(stated[homes(firsts)] - np.column_stack([spikes[firsts], spikes[lasts]]))
     slack = max(
         _slack(gaps[~pauses & ~apart]), _recurring(margins.max(axis=1)), _least_slack(contents)
     )
 
     firsts, lasts = _stretches(pauses | apart)
     tight = np.column_stack([spikes[firsts], spikes[lasts] + 1])
-    outer = stated[homes[firsts]]
+    outer = stated[homes(firsts)]
     at_pause = np.column_stack([np.r_[False, pauses][firsts], np.r_[pauses, False][lasts]])
     cut = at_pause | (np.abs(outer - tight) > slack)
     bounds = np.where(cut, tight, outer)
@@ -213,7 +221,7 @@ def _believable(stated: Ints, spikes: Ints, contents: Contents) -> Coverage:
     cut[0, 0] |= bounds[0, 0] == spikes[0] != 0
     cut[-1, 1] |= bounds[-1, 1] == spikes[-1] + 1
     stray = at_pause.any(axis=1) & (lasts - firsts < _STRAY_SPIKES)
-    quiet = np.delete(stated, np.unique(homes), axis=0)
+    quiet = np.delete(stated, np.unique(homes(firsts)), axis=0)
     kept = intervals.union(np.vstack([bounds[~stray], quiet[np.diff(quiet)[:, 0] <= slack]]))
     return Coverage(kept, bounds[cut], slack, intervals.difference(stated, kept))
 
@@ -247,8 +255,9 @@ def _shortest_pause(spikes: Ints, gaps: Ints, apart: Bools) -> float:
     Real silences come in all lengths, whereas pauses stand clear of every other interval. So do
     the silences between clean bursts or waves, but bursts are brief, or fade before they end.
     """
-    longest = np.sort(gaps)[::-1]
-    clear = (longest[:-1] >= _SHORTEST_PAUSE) & (longest[:-1] // _PAUSE_RATIO > longest[1:])
+    is_long = gaps >= _SHORTEST_PAUSE
+    longest = np.append(np.sort(gaps[is_long])[::-1], gaps.max(where=~is_long, initial=0))
+    clear = longest[:-1] // _PAUSE_RATIO > longest[1:]
     for rank in np.flatnonzero(clear[: max(np.count_nonzero(gaps) - _ENOUGH_INTERVALS, 0)])[::-1]:
         pauses = gaps >= longest[rank]
         firsts, lasts = _stretches(pauses | apart)
