@@ -1,5 +1,6 @@
 """`spikeising synapses`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 from spikeising.cli import options
 from spikeising.cli.figures import write_arranged
 from spikeising.cli.printing import print_rows
+from spikeising.support.interpreter import no_collection
 
 
 @options.with_reading_options
@@ -24,16 +26,20 @@ def synapses(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find directed millisecond couplings, and draw the correlogram of each."""
-    from spikeising.support.inputs import Inputs
-    from spikeising.support.output import default_folder
-    from spikeising.support.staging import RESULT_FILES, require_writable
+    with no_collection():
+        from spikeising.support.inputs import Inputs
+        from spikeising.support.output import default_folder
+        from spikeising.support.staging import RESULT_FILES, require_writable
 
     folder = output or default_folder(recording, "synapses")
     inputs = Inputs.of(recording, options=reading)
     require_writable(folder, overwrite, inputs, [*RESULT_FILES, "correlograms.csv"])
 
-    from spikeising.support.progress import show_progress, step
-    from spikeising.synapses import find_synapses, wording
+    with no_collection():
+        from spikeising.support.progress import show_progress, step
+        from spikeising.synapses import find_synapses, wording
+
+        gc.freeze()  # The libraries stay, so no later search for garbage need look at them.
 
     with show_progress():
         result = find_synapses(recording, threads=threads, **reading)

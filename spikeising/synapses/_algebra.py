@@ -5,7 +5,7 @@ It is built for large ones: here its set-up and its pivoting cost more than the 
 
 import numpy as np
 
-from spikeising.estimators.lanes import LANES, add, load
+from spikeising.estimators.lanes import LANES, load, store
 from spikeising.support.arrays import Floats
 from spikeising.support.compiling import compiled
 
@@ -14,29 +14,38 @@ from spikeising.support.compiling import compiled
 def inverse_root(matrix: Floats) -> Floats:
     """The inverse R of the lower Cholesky factor of `matrix`, whose own inverse is Rᵀ R.
 
-    The row operations that clear the matrix under its diagonal turn the identity into R. Each
-    column of R takes the place of the one that was just cleared.
+    The row operations that clear the matrix under its diagonal turn the identity into R, but for
+    the scale of each row.
     """
     size = len(matrix)
     n_vectors = -(-size // LANES)
-    vectors = np.zeros((size, n_vectors, LANES))
-    work, root = vectors.reshape(size, -1), np.zeros((size, size))
-    for row in range(size):
-        for column in range(size):
-            work[row, column] = matrix[row, column]
-    for pivot in range(size):
-        reciprocal = 1 / work[pivot, pivot]
-        work[pivot, pivot] = 1
-        for row in range(pivot + 1, size):
-            work[row, pivot] = 0
-        for row in range(pivot + 1, size):
-            factor = -work[pivot, row] * reciprocal
-            for vector in range(n_vectors):
-                add(vectors, (row, vector), factor * load(vectors, (pivot, vector)))
-        scale = np.sqrt(reciprocal)
-        for column in range(pivot + 1):
-            root[pivot, column] = scale * work[pivot, column]
+    cleared, turned = np.zeros((size, n_vectors, LANES)), np.zeros((size, n_vectors, LANES))
+    upper, lower = cleared.reshape(size, -1), turned.reshape(size, -1)
+    reciprocals, factors, root = np.empty(size), np.empty(size), np.zeros((size, size))
+    for row in range(np.uint64(size)):
+        lower[row, row] = 1
+        for column in range(row, np.uint64(size)):
+            upper[row, column] = matrix[row, column]
+        for above in range(row):
+            factors[above] = -upper[above, row] * reciprocals[above]
+        diagonal = np.int64(row) // LANES
+        for vector in range(diagonal, n_vectors):
+            _add_rows_above(cleared, row, vector, factors, 0)
+        for vector in range(diagonal + 1):
+            _add_rows_above(turned, row, vector, factors, vector * LANES)
+        reciprocals[row] = 1 / upper[row, row]
+        scale = np.sqrt(reciprocals[row])
+        for column in range(row + np.uint64(1)):
+            root[row, column] = scale * lower[row, column]
     return root
+
+
+@compiled(inline="always")
+def _add_rows_above(rows: Floats, row: int, vector: int, factors: Floats, first: int) -> None:
+    total = load(rows, (row, vector))
+    for above in range(np.uint64(first), row):
+        total += factors[above] * load(rows, (above, vector))
+    store(rows, (row, vector), total)
 
 
 @compiled

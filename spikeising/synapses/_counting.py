@@ -31,22 +31,26 @@ def correlograms(ticks: Ints, units: Ints, n_units: int, post: Ints) -> tuple[Fl
     fine = np.zeros((n_units, 2 * _FINE_REACH + 3))
     first = 0
     for tick in post:
-        own_bin = tick // MILLISECOND
-        while first < len(ticks) and ticks[first] < (own_bin - REACH - 1) * MILLISECOND:
+        # The first tick of the bin before the earliest lag.
+        origin = (tick // MILLISECOND - REACH - 1) * MILLISECOND
+        while first < len(ticks) and ticks[first] < origin:
             first += 1
-        for index in range(first, len(ticks)):
-            other, unit = ticks[index], units[index]
-            lag = own_bin - other // MILLISECOND
+        # Unsigned numbers spare the checks for negative indices and quotients.
+        for index in range(np.uint64(first), np.uint64(len(ticks))):
+            other, unit = ticks[index], np.uint64(units[index])
+            lag = REACH + 1 - np.int64(np.uint64(other - origin) // np.uint64(MILLISECOND))
             if lag < -REACH - 1:
                 break
-            if abs(lag) <= REACH:
-                coarse[unit, lag + REACH + (tick > other)] += 0.5
-                coarse[unit, lag + REACH + (tick >= other)] += 0.5
+            if tick == other:
+                coarse[unit, REACH] += 0.5
+                coarse[unit, REACH + 1] += 0.5
+            elif abs(lag) <= REACH:
+                coarse[unit, np.uint64(lag + REACH + (tick > other))] += 1
             place = (tick - other) * (FINE_PER_MS / MILLISECOND) + _FINE_REACH + 1
             if 0 <= place < 2 * _FINE_REACH + 2:
                 below = int(place)
-                fine[unit, below] += below + 1 - place
-                fine[unit, below + 1] += place - below
+                fine[unit, np.uint64(below)] += below + 1 - place
+                fine[unit, np.uint64(below + 1)] += place - below
     return coarse, fine[:, 1:-1]
 
 

@@ -14,15 +14,17 @@ Lengths are constants, and indices unsigned, because only then are the loops vec
 
 import numpy as np
 
-from spikeising.estimators.lanes import prefetch
+from spikeising.estimators.lanes import LANES, add, load, prefetch, single
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
 from spikeising.synapses.lags import REACH
 from spikeising.synapses.timeline import BLOCK
 
 _WINDOW = 2 * REACH + 1
-# Whole vectors. The timeline ends with more empty bins than this.
+# The window in whole groups of four vectors.
 _PADDED = 96
+# The probabilities of so many bins stay in the processor's nearest cache.
+_STRETCH = 8192
 # A train's windows lie too far apart for the processor to foresee, so each is asked for this many
 # spikes early, in cache lines of so many bins. That halves the time.
 _AHEAD, _LINE = 8, 16
@@ -56,21 +58,34 @@ def sum_around(odds: Floats, bins: Ints) -> Floats:
     return expected
 
 
-@compiled
-def sum_around_all(odds: Floats, bins: Ints, units: Ints, n_units: int) -> Floats:
-    """expected for every unit, (units, whole lags), from all their spikes in order of time.
+@compiled(error_model="numpy")
+def sum_around_all(odds: Floats, bins: Ints, borders: Ints) -> Floats:
+    """expected for every unit, (units, whole lags). Each has the `bins` between two `borders`.
 
-    One pass forward is several times faster than a pass for each unit, which waits on memory.
+    All units take their turn at one stretch of time, where a pass for each would wait on memory.
     """
-    expected = np.zeros((n_units, _WINDOW))
-    for first in range(0, len(bins), 1024 * n_units):
-        batch = np.zeros((n_units, _PADDED), np.float32)
-        for spike in range(first, min(first + 1024 * n_units, len(bins))):
-            start, unit = np.uint64(bins[spike] - REACH), np.uint64(units[spike])
-            for lag in range(np.uint64(_PADDED)):
-                batch[unit, lag] += _probability(odds[start + lag])
-        expected += batch[:, :_WINDOW]
-    return expected
+    n_units = len(borders) - 1
+    expected, next_spikes = np.zeros((n_units, _PADDED // LANES, LANES)), borders[:-1].copy()
+    probabilities = np.zeros(_STRETCH + _PADDED, np.float32)
+    for origin in range(REACH, len(odds), _STRETCH):
+        stretch = odds[origin - REACH :][: len(probabilities)]
+        for index in range(np.uint64(len(stretch))):
+            probabilities[index] = _probability(stretch[index])
+        for unit in range(n_units):
+            first = stop = next_spikes[unit]
+            while stop < borders[unit + 1] and bins[stop] < origin + _STRETCH:
+                stop += 1
+            next_spikes[unit] = stop
+            # Four sums at a time, so that no addition waits for the one before.
+            for vector in range(0, _PADDED // LANES if stop > first else 0, 4):
+                a = b = c = d = single(0.0)
+                for spike in range(first, stop):
+                    window = probabilities[np.uint64(bins[np.uint64(spike)] - origin) :]
+                    a, b = a + load(window, vector), b + load(window, vector + 1)
+                    c, d = c + load(window, vector + 2), d + load(window, vector + 3)
+                for offset, total in enumerate((a, b, c, d)):
+                    add(expected, (unit, vector + offset), total)
+    return expected.reshape(n_units, _PADDED)[:, :_WINDOW]
 
 
 @compiled

@@ -69,8 +69,11 @@ def _sheet(result: SynapseAnalysis, rows: np.ndarray, number: int) -> Chart:
 
     def panel(place: int, ax: Axes) -> None:
         plots.draw_correlogram(result, rows[place], ax, sparse=True)
-        ax.xaxis.label.set_visible(place >= len(rows) - columns)
-        ax.yaxis.label.set_visible(place % columns == 0)
+        labelled = {ax.xaxis: place >= len(rows) - columns, ax.yaxis: place % columns == 0}
+        for axis in (axis for axis, shown in labelled.items() if not shown):
+            axis.label.set_visible(False)
+            # Or matplotlib would measure every tick label to place it.
+            axis.set_label_coords(0, 0)
 
     return Chart(
         f"correlograms_{number:02}",

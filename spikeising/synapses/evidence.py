@@ -40,15 +40,19 @@ _CERTAIN, _WORTH_OF_CERTAINTY = 18.0, 3
 _SIGN_PRIOR_PAIRS = 0.6
 # More pairs would not change the weights, and only take memory. They settle within five rounds.
 _MOST_CANDIDATES, _ROUNDS = 20_000, 5
+# The temporary arrays of so many pairs stay in the cache.
+_AT_A_TIME = 200
 
 
 def learn_weights(z: Floats) -> Floats:
     """How common each hypothesis is among the clear synapses, given `z`, (pairs, KERNELS)."""
     candidates = np.flatnonzero(np.maximum(z.max(axis=1), -z.min(axis=1)) ** 2 / 2 > _IGNORED)
-    evidence = _evidence(z[np.random.default_rng(0).permutation(candidates)[:_MOST_CANDIDATES]])
-    weights, certain = _PRIOR, np.count_nonzero(evidence.max(axis=1) > _CERTAIN)
+    chosen = np.random.default_rng(0).permutation(candidates)[:_MOST_CANDIDATES]
+    parts = [_evidence(z[rows]) for rows in np.array_split(chosen, len(chosen) // _AT_A_TIME + 1)]
+    weights, certain = _PRIOR, sum(np.count_nonzero(part.max(axis=1) > _CERTAIN) for part in parts)
     for _ in range(_ROUNDS):
-        found = _probabilities(evidence + np.log(weights)).sum(axis=0).reshape(_SHAPE)
+        sums = [_probabilities(part + np.log(weights)).sum(axis=0) for part in parts]
+        found = np.sum(sums, axis=0).reshape(_SHAPE)
         delays = gaussian_filter1d(found.sum(axis=1), _DELAY_BLUR, axis=1)
         delays += _DELAY_PRIOR_PAIRS * _DELAY_PRIOR
         delays /= delays.sum(axis=1, keepdims=True)
@@ -93,8 +97,11 @@ def combine(z: Floats, sharp_evidence: Floats, weights: Floats) -> tuple[Floats,
 
 def _probabilities(weighted: Floats) -> Floats:
     """The probability that each pair has a synapse, shared among the hypotheses."""
-    total = logsumexp(weighted, axis=1, keepdims=True)
-    return expit(total - EVEN_ODDS) * (total > _IGNORED) * np.exp(weighted - total)
+    largest = weighted.max(axis=1, keepdims=True)
+    ratios = np.exp(weighted - largest)
+    sums = ratios.sum(axis=1, keepdims=True)
+    total = largest + np.log(sums)
+    return ratios * (expit(total - EVEN_ODDS) * (total > _IGNORED) / sums)
 
 
 def _evidence(z: Floats) -> Floats:

@@ -12,6 +12,7 @@ from spikeising.recording.refractory import check_refractoriness
 from spikeising.recording.spikes import Recording, Source, to_ticks
 from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.phrases import counted
+from spikeising.support.progress import step
 from spikeising.synapses.analysis import AllCorrelograms, Correlograms, PairTests, significant
 from spikeising.synapses.eligibility import (
     finely_screened,
@@ -20,6 +21,7 @@ from spikeising.synapses.eligibility import (
     without_rare,
 )
 from spikeising.synapses.lags import LAGS, WIDTHS
+from spikeising.synapses.memory import threads_that_fit
 from spikeising.synapses.result import SynapseResult
 from spikeising.synapses.search import Findings, search
 from spikeising.synapses.timeline import LEAST_REPEATS, lay_out, repeated_spans
@@ -33,7 +35,8 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
     source : path, neo object or spike trains
         Anything that `spikeising.fit` takes. Times must be exact to 1 ms or better.
     threads : int, optional
-        How many cores to use; by default, all. The result does not depend on it.
+        How many cores to use; by default, all. Fewer are used if memory is short. The result does
+        not depend on it.
     **reading
         The reading options of `spikeising.fit`, such as `units`, `start`, `stop` and `epochs`.
         With `trials`, each unit's mean response is controlled in every condition that has at
@@ -48,7 +51,7 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
     ------
     InputError
         If the source cannot be read, its times are too coarse, fewer than two units have 20
-        spikes, or it has more than 1,000 units or 24 hours.
+        spikes, it has more than 1,000 units or 24 hours, or the search cannot fit in memory.
 
     Examples
     --------
@@ -58,15 +61,19 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
     >>> edges[["pre", "post", "status"]].to_numpy().tolist()
     [['u0', 'u1', 'excitatory']]
     """
-    screened = finely_screened(read_recording(source, **reading))
-    recording = screened.recording
-    units = without_rare(recording)
-    tested = np.flatnonzero([not reason for reason in units.excluded])
-    with naming(source):
-        require_testable(len(tested))
-        spikes = [recording.spikes[unit] for unit in tested]
-        timeline = lay_out(spikes, recording.spans, int(to_ticks(screened.grid)))
-        duplicate = same_cell(spikes, screened.grids)
+    with step("Reading and screening"):
+        recording = read_recording(source, **reading)
+        with naming(source):
+            threads = threads_that_fit(recording, threads)
+        screened = finely_screened(recording)
+        recording = screened.recording
+        units = without_rare(recording)
+        tested = np.flatnonzero([not reason for reason in units.excluded])
+        with naming(source):
+            require_testable(len(tested))
+            spikes = [recording.spikes[unit] for unit in tested]
+            duplicate = same_cell(spikes, screened.grids)
+            timeline = lay_out(spikes, recording.spans, int(to_ticks(screened.grid)))
     neighbours = same_electrode(units)
     neighbours = None if neighbours is None else neighbours[np.ix_(tested, tested)]
     post, pre = np.nonzero(~duplicate & ~np.eye(len(tested), dtype=bool))

@@ -144,7 +144,7 @@ def fit_inputs(
 
 
 def _sum_around_each(timeline: Timeline, odds: Floats) -> Floats:
-    return sum_around_all(odds, timeline.merged_bins, timeline.merged_units, len(timeline.bins))
+    return sum_around_all(odds, timeline.joined_bins, timeline.borders)
 
 
 def _has_moved(fits: PairFits, predicted: Floats) -> Bools:

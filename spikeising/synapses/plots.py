@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patches import StepPatch
 
 from spikeising.plots import basic
 from spikeising.plots.diagram import AUTOMATIC, Arrangement, Diagram
@@ -49,7 +50,12 @@ def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes, sparse: bool =
     curves, tests, names = result.curves, result.tests, result.read_units.names
     pair, lags = curves.pairs[row], curves.lags_ms
     colour = POSITIVE if tests.z[pair] > 0 else NEGATIVE
-    ax.stairs(curves.observed[row], lag_borders(lags), fill=True, color=BASELINE, label="Observed")
+    borders, heights = lag_borders(lags), curves.observed[row]
+    # `ax.stairs` would find the limits corner by corner, which takes longer than all the rest.
+    bars = StepPatch(heights, borders, color=BASELINE, linewidth=0, label="Observed")
+    ax.add_artist(bars)
+    bars.sticky_edges.y.append(0)
+    ax.update_datalim([(borders[0], 0), (borders[-1], heights.max())])
     ax.axvline(0, color=INK, linewidth=0.4, linestyle=":")
     ax.plot(lags, curves.fitted[row], color=colour, label="With the effect")
     ax.plot(lags, curves.background[row], color=INK, label="Background")

@@ -6,6 +6,7 @@ import numpy as np
 
 from spikeising.output.distance import length_unit
 from spikeising.output.pairs import EDGE, given_columns
+from spikeising.output.panels import Panels
 from spikeising.output.wording import duration
 from spikeising.plots.charts import Picture
 from spikeising.plots.diagram import AUTOMATIC, Arrangement
@@ -23,9 +24,12 @@ _SET_ASIDE = {
 
 
 def report(
-    analysis: SynapseAnalysis, pictures: Mapping[str, Picture], arrangement: Arrangement = AUTOMATIC
+    analysis: SynapseAnalysis,
+    pictures: Mapping[str, Picture],
+    arrangement: Arrangement = AUTOMATIC,
+    panels: Panels | None = None,
 ) -> str:
-    """`report.html`, around the `pictures` of `catalogue.overview`."""
+    """`report.html`, around the `pictures` of `catalogue.overview`, with any `panels` at hand."""
     table, tests = tables.pair_table(analysis), analysis.tests
     edges, diagrams = table.links(), {EDGE: plots.diagram(analysis, arrangement)}
     if "same_electrode" in edges:
@@ -38,7 +42,7 @@ def report(
         wording=wording,
         pictures=pictures,
         network=network_data(diagrams, {EDGE: "Red edges excite, and blue ones inhibit."}, EDGE),
-        panels=panel_data(synapse_panels(analysis, *clearest_pairs(analysis))),
+        panels=panel_data(panels or synapse_panels(analysis, *clearest_pairs(analysis))),
         edges=edges,
         length_unit=length_unit(analysis.source, analysis.read_units),
         key=KEY,

@@ -1,7 +1,7 @@
 """What `find_synapses` returns: an analysis with its tables, graph and files."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from spikeising.report.folder import ResultFolder
 from spikeising.support.output import write_csv
 from spikeising.synapses import tables, wording
 from spikeising.synapses.analysis import SynapseAnalysis
-from spikeising.synapses.panels import synapse_panels
+from spikeising.synapses.panels import clearest_pairs, synapse_panels
 from spikeising.synapses.saved import read_synapses, write_synapses
 
 
@@ -87,20 +87,28 @@ class SynapseResult(SynapseAnalysis, ResultFolder):
         return read_synapses(saved, cls)
 
     def _charts(self, arrangement: Any) -> Sequence[Any]:
-        from spikeising.synapses.catalogue import overview
+        from spikeising.synapses.catalogue import overview, sheets
 
-        return overview(self, arrangement)
+        return [*overview(self, arrangement), *sheets(self)]
+
+    def _report_writer(self) -> Callable[..., None]:
+        return partial(self._write_report, panels=synapse_panels(self, *clearest_pairs(self)))
 
     def _write_report(
-        self, stage: Path, pictures: dict[str, Any], formats: Sequence[str], arrangement: Any
+        self,
+        stage: Path,
+        pictures: dict[str, Any],
+        formats: Sequence[str],
+        arrangement: Any,
+        panels: Panels | None = None,
     ) -> None:
-        from spikeising.plots.charts import save_charts
-        from spikeising.synapses import catalogue, report
+        from spikeising.synapses.report import report
 
-        page = report.report(self, pictures, arrangement)
+        page = report(self, pictures, arrangement, panels)
         (stage / "report.html").write_text(page, encoding="utf-8")
-        for sheet in catalogue.sheets(self):
-            save_charts([sheet], stage / "figures", formats)
+
+    def _write_tables(self, stage: Path) -> None:
+        super()._write_tables(stage)
         write_csv(self.correlograms, stage / "correlograms.csv")
 
     def __repr__(self) -> str:

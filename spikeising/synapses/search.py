@@ -42,7 +42,9 @@ def search(
     `same_electrode` is (units, units), or None if that is not known.
     """
     with serial_blas():
-        spectra = np.array([firing_spectrum(ticks) for ticks in timeline.ticks])
+        spectra = np.array(
+            thread_map(firing_spectrum, timeline.ticks, threads, "Counting autocorrelograms")
+        )
         fits, fine = _fit_all(timeline, spectra, pre, post, threads)
         background = learn_background(fits, fine, threads)
         z, kernels = _test_all(fits, fine, background, pre, threads)
@@ -99,7 +101,10 @@ def _test_all(
     thread_map(score, batches(len(fits)), threads, "Testing each pair")
     weights, sharp_evidence = evidence.learn_weights(scores), fine.sharp_evidence
     z, kernels = np.empty(len(fits)), np.empty(len(fits), int)
-    for unit in np.unique(pre):
+
+    def weigh(unit: int) -> None:
         rows = np.flatnonzero(pre == unit)
         z[rows], kernels[rows] = evidence.combine(scores[rows], sharp_evidence[rows], weights)
+
+    thread_map(weigh, np.unique(pre).tolist(), threads, "Weighing the evidence")
     return z, kernels

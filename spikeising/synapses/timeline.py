@@ -27,7 +27,9 @@ class Timeline:
         For each unit, the times of all its spikes on this clock.
     bins
         For each unit, the bins that hold a spike.
-    merged_ticks, merged_bins, merged_units
+    joined_bins, borders
+        `bins` end to end, and where each unit's begin and the last unit's end.
+    merged_ticks, merged_units
         The first spike of each unit in each bin, in order of time, and whose it is.
     observed
         Which bins lie inside a span. Spans are further apart than any lag, and the number of bins
@@ -39,8 +41,9 @@ class Timeline:
 
     ticks: tuple[Ints, ...]
     bins: tuple[Ints, ...]
+    joined_bins: Ints
+    borders: Ints
     merged_ticks: Ints
-    merged_bins: Ints
     merged_units: Ints
     observed: Bools
     repeats: Ints
@@ -72,14 +75,17 @@ def lay_out(spikes: Sequence[Ints], spans: Spans, grid: int) -> Timeline:
         ticks.append(np.sort(np.minimum(moved, stops[span] * MILLISECOND - 1)))
 
     firsts = [first_in_each_bin(times) for times in ticks]
-    merged = np.concatenate(firsts)
-    units = np.repeat(np.arange(len(ticks), dtype=np.int16), [len(times) for times in firsts])
-    order = np.argsort(merged, kind="stable")
+    sizes, joined = [len(times) for times in firsts], np.concatenate(firsts)
+    del firsts
+    borders, order = np.cumsum([0, *sizes]), np.argsort(joined, kind="stable")
+    units, merged = np.repeat(np.arange(len(ticks), dtype=np.int16), sizes), joined[order]
+    joined //= MILLISECOND
     return Timeline(
         ticks=tuple(ticks),
-        bins=tuple(times // MILLISECOND for times in firsts),
-        merged_ticks=merged[order],
-        merged_bins=merged[order] // MILLISECOND,
+        bins=tuple(np.split(joined, borders[1:-1])),
+        joined_bins=joined,
+        borders=borders,
+        merged_ticks=merged,
         merged_units=units[order],
         observed=observed,
         repeats=_repeats(spans, starts, stops, first),

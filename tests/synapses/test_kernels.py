@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, stats
 
 from spikeising.recording.spikes import to_ticks
-from spikeising.synapses import _counting, _pursuit, _windows, echoes
+from spikeising.synapses import _algebra, _counting, _pursuit, _windows, echoes
 from spikeising.synapses.lags import FINE_LAGS, LAGS
 
 RNG = np.random.default_rng(0)
@@ -50,6 +50,32 @@ def test_sums_and_scaling_around_spikes():
     _windows.scale_around(scaled, BINS, gain)
     np.multiply.at(plain, AROUND.ravel(), np.tile(gain, len(BINS)))
     np.testing.assert_allclose(scaled, plain, rtol=1e-5)
+
+
+def test_sums_around_all_units_cross_stretches_and_reach_both_ends():
+    trains = [BINS, BINS[:0], np.array([40, 8231, 8232, 19_959]), BINS[::7]]
+    borders = np.cumsum([0, *map(len, trains)])
+    plain = [PROBABILITY[bins[:, None] + np.arange(-40, 41)].sum(axis=0) for bins in trains]
+    found = _windows.sum_around_all(ODDS, np.concatenate(trains), borders)
+    np.testing.assert_allclose(found, plain, rtol=1e-5)
+
+
+def test_window_roots_sum_the_blocks_within_reach():
+    first = (BINS // 8 - 5) * 8
+    plain = PROBABILITY[first[:, None] + np.arange(88)].sum(axis=1)
+    assert _windows.window_roots(ODDS)[BINS // 8] ** 2 == pytest.approx(plain, rel=1e-5)
+
+
+@pytest.mark.parametrize("size", [1, 7, 8, 9, 82])
+def test_small_algebra_matches_lapack_on_badly_scaled_matrices(size):
+    rng = np.random.default_rng(size)
+    factors, scales = rng.normal(size=(2, size, size + 1)), 10 ** rng.uniform(-3, 5, size)
+    plain, units = factors @ factors.mT, np.outer(scales, scales)
+    found = _algebra.inverses(plain * units, np.eye(size) * units) * units
+    np.testing.assert_allclose(found, np.linalg.inv(plain + np.eye(size)), atol=1e-10)
+    roots = np.linalg.inv(np.linalg.cholesky(plain))
+    np.testing.assert_allclose(_algebra.inverse_roots(plain * units) * scales, roots, atol=1e-7)
+    assert plain[0] @ _algebra.solve(plain[0], np.ones(size)) == pytest.approx(np.ones(size))
 
 
 def test_sums_and_scaling_by_age():

@@ -1,0 +1,43 @@
+"""The memory that a search for synapses takes, and how many threads it leaves room for.
+
+The figures are in bytes. `python benchmarks/synapses.py memory` sets them beside measured peaks.
+"""
+
+from spikeising.recording.spikes import Recording
+from spikeising.support.memory import require_memory, spare_memory
+from spikeising.support.parallel import count_cores
+from spikeising.synapses.eligibility import MOST_UNITS, without_rare
+from spikeising.synapses.lags import REACH
+from spikeising.synapses.timeline import MOST_HOURS
+
+# Compiled code and the report, each pair's curves, the timeline, and the population's activity.
+_FIXED, _PER_PAIR, _PER_SPIKE, _PER_BIN = 0.3e9, 2300, 55, 2.5
+# A thread has a stack, a heap and BLAS's buffers, which count in full under `ulimit -v`. For the
+# unit in hand it holds the odds in each bin, and a fine correlogram from each input.
+_THREAD, _THREAD_PER_BIN, _THREAD_PER_INPUT, _THREAD_PER_OWN_SPIKE = 0.15e9, 7, 100_000, 60
+# With trials it also holds a mean response, at most a fifth as long as the recording.
+_THREAD_PER_BIN_OF_TRIALS = 6
+
+
+def memory_needed(recording: Recording) -> tuple[float, float]:
+    """The bytes that a search shares among its threads, and those that each thread adds."""
+    spans, excluded = recording.spans, without_rare(recording).excluded
+    sizes = [len(ticks) for ticks in recording.spikes]
+    # More than the limits is refused later, by a message that names them.
+    n_units = min(excluded.count(""), MOST_UNITS)
+    n_bins = min(1000 * spans.seconds + 2 * REACH * len(spans.bounds), MOST_HOURS * 3.6e6)
+    shared = _FIXED + _PER_PAIR * n_units**2 + _PER_SPIKE * sum(sizes) + _PER_BIN * n_bins
+    per_bin = _THREAD_PER_BIN + (_THREAD_PER_BIN_OF_TRIALS if spans.conditions else 0)
+    own = _THREAD_PER_INPUT * n_units + _THREAD_PER_OWN_SPIKE * max(sizes, default=0)
+    return shared, _THREAD + per_bin * n_bins + own
+
+
+def threads_that_fit(recording: Recording, threads: int | None) -> int:
+    """`threads`, or fewer if memory is short. A search that cannot fit on one is refused."""
+    shared, per_thread = memory_needed(recording)
+    require_memory(
+        shared + per_thread,
+        "the search for synapses",
+        "Choose fewer units with --group or --units, or a part with --start and --stop.",
+    )
+    return max(min(count_cores(threads), int((spare_memory() - shared) // per_thread)), 1)
