@@ -1,6 +1,7 @@
 """The command line. It parses, calls and prints, and imports the slow libraries late."""
 
 import gc
+import os
 import signal
 import sys
 from typing import Annotated
@@ -51,6 +52,8 @@ app.add_typer(paper.app, name="paper")
 
 def main() -> None:
     """Run a command, and turn bad input into a message and a non-zero status."""
+    # Arrow, in which pandas keeps text, would otherwise reserve 1 GB of a limit set by `ulimit -v`.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # A job scheduler's SIGTERM must clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
