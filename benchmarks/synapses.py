@@ -4,8 +4,10 @@
     python benchmarks/synapses.py networks        simulated integrate-and-fire networks
     python benchmarks/synapses.py nulls           shared input, but no synapses
     python benchmarks/synapses.py cost            100 units for an hour
+    python benchmarks/synapses.py large           400 units for an hour: time, memory and accuracy
+    python benchmarks/synapses.py write FILE      that recording alone, as an HDF5 file
 
-synapses_real.py has the real recordings. Times are CPU seconds on one thread.
+synapses_real.py has the real recordings. `large` and `write` take --units and --seconds.
 The `benchmarks` extra installs what this needs.
 """
 
@@ -13,6 +15,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +28,7 @@ from synapses_peers import PEERS
 from spikeising.io import read_recording, write_mea
 from spikeising.recording.spikes import TICKS_PER_SECOND
 from spikeising.synapses import find_synapses
+from spikeising.synapses.memory import memory_needed
 from spikeising.synapses.simulate import Circuit, simulate
 
 # The method was developed on seeds under 100.
@@ -121,23 +125,60 @@ def nulls(seeds: int = 3):
         print(f"{name}: edges {edges}; p < 0.01 in {np.mean(p < 0.01):.2%} of pairs", flush=True)
 
 
+def run(*arguments):
+    """Run Python in a process of its own, and say what it took."""
+    began = time.perf_counter()
+    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{arguments} failed")
+    wall, cpu = time.perf_counter() - began, used.ru_utime + used.ru_stime
+    return f"{wall:.1f} s, {cpu:.1f} s of CPU, {used.ru_maxrss * 1024 / 1e9:.2f} GB"
+
+
+def whole_command(recording, folder, threads):
+    return run("-m", "spikeising", "synapses", recording, "-o", folder, "--threads", threads)
+
+
+def save(path, recording):
+    write_mea(path, [ticks / TICKS_PER_SECOND for ticks in recording.spikes], recording.units.names)
+
+
 @app.command()
 def cost(recording: Path | None = None):
-    """The whole command, report included, beside TSPE. By default, on a simulated network."""
+    """The whole command on one thread, beside TSPE. By default, on a simulated network."""
     with tempfile.TemporaryDirectory() as scratch:
         if recording is None:
             recording = Path(scratch, "network.h5")
-            made = simulate(Circuit(n_units=100, seconds=3600, density=0.05), FIRST_SEED).recording
-            seconds = [ticks / TICKS_PER_SECOND for ticks in made.spikes]
-            write_mea(recording, seconds, made.units.names)
+            circuit = Circuit(n_units=100, seconds=3600, density=0.05)
+            save(recording, simulate(circuit, FIRST_SEED).recording)
         print(f"{sum(map(len, read_recording(recording).spikes)):,} spikes")
-        ours = ["-m", "spikeising", "synapses", recording, "-o", f"{scratch}/out", "--threads", "1"]
-        for name, arguments in {"ours": ours, "TSPE": [__file__, "tspe", recording]}.items():
-            child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-            _, status, used = os.wait4(child.pid, 0)
-            if status:
-                sys.exit(f"{name} failed")
-            print(f"{name}: {used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss / 1e6:.2f} GB")
+        print("ours:", whole_command(recording, f"{scratch}/out", 1))
+        print("TSPE:", run(__file__, "tspe", recording))
+
+
+@app.command()
+def write(path: Path, units: int = 400, seconds: float = 3600):
+    """Simulate cells at about 5 Hz with four inputs each, or one in five of the others if few."""
+    circuit = Circuit(n_units=units, seconds=seconds, density=min(4 / units, 0.2), bias=0.54)
+    truth = simulate(circuit, FIRST_SEED)
+    save(path, truth.recording)
+    np.save(path.with_suffix(".npy"), truth.weights)
+
+
+@app.command()
+def large(units: int = 400, seconds: float = 3600, threads: int = 2):
+    """The whole command on the recording of `write`, beside the memory that it expects to need."""
+    with tempfile.TemporaryDirectory() as scratch:
+        recording = Path(scratch, "network.h5")
+        # In a process of its own, because a child's peak memory starts at its parent's.
+        run(__file__, "write", recording, "--units", units, "--seconds", seconds)
+        print(whole_command(recording, f"{scratch}/out", threads))
+        shared, per_thread = memory_needed(read_recording(recording))
+        print(f"expected, beyond the libraries: {(shared + threads * per_thread) / 1e9:.2f} GB")
+        edge = pd.read_csv(f"{scratch}/out/pairs.csv").edge
+        true = np.load(recording.with_suffix(".npy"))[~np.eye(units, dtype=bool)] != 0
+        print(f"found {(edge & true).sum()} of {true.sum()}; {(edge & ~true).sum()} false")
 
 
 @app.command(hidden=True)

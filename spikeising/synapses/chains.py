@@ -5,8 +5,6 @@ spike has one cause. If the spikes in the peak from a to c are also those in the
 and b is the more likely to make c fire, then a only leads b, or follows it.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from spikeising.recording.grids import MILLISECOND
@@ -19,19 +17,14 @@ Lags = tuple[float, float]
 _LEAST_KEPT = 0.35
 
 
-def z_without_stronger_inputs(
-    pre: Ints, post: Ints, extent_ms: Lags, stronger: Iterable[tuple[Ints, Lags]]
-) -> float:
-    """The z left of a peak that `stronger` inputs of post mostly explain, or else infinity.
+def z_without_stronger_inputs(pre: Ints, post: Ints, extent_ms: Lags, explained: Bools) -> float:
+    """The z left of a peak that stronger inputs of post mostly explain, or else infinity.
 
-    Each of those inputs is its ticks, and the extent of its own peak.
+    `explained` marks the spikes of post that lie in those inputs' peaks.
     """
-    explained = np.zeros(len(post), bool)
-    for ticks, extent in stronger:
-        explained |= _following(ticks, post, *extent)
     start, stop = extent_ms
     windows = [
-        _following(pre, post, start + shift, stop + shift)
+        following(pre, post, start + shift, stop + shift)
         for shift in (0, start - stop, stop - start)
     ]
     inside, before, after = np.sum(windows, axis=1)
@@ -42,7 +35,7 @@ def z_without_stronger_inputs(
     return max(float(rate_z(kept, 1, kept_before + kept_after, 2)), 0)
 
 
-def _following(pre: Ints, post: Ints, start_ms: float, stop_ms: float) -> Bools:
+def following(pre: Ints, post: Ints, start_ms: float, stop_ms: float) -> Bools:
     """Which spikes of post come between these lags after one of pre."""
     late, early = (
         np.searchsorted(pre, post - round(ms * MILLISECOND)) for ms in (start_ms, stop_ms)

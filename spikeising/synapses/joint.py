@@ -15,6 +15,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.compiling import compiled
 from spikeising.support.parallel import stop_if_cancelled
 from spikeising.synapses._pursuit import MOST_SHAPES, THRESHOLD, pursue
 from spikeising.synapses._windows import (
@@ -106,14 +107,14 @@ def fit_inputs(
     sparse = np.array([len(timeline.bins[pre]) < _FEW_SPIKES for pre in pres])
     log_gains = np.zeros((len(pres), 2 * REACH + 1))
 
-    def fit(row: int, fitted: Floats) -> Floats:
-        """Fit one pair, given what the whole model predicts of it, and return its log gain."""
+    def fit(row: int, fitted: Floats) -> tuple[Floats, Ints, Floats]:
+        """Fit one pair, given what the whole model predicts of it."""
         stop_if_cancelled()
         expected = (fitted * np.exp(-log_gains[row]))[_WHOLE] * WIDTHS
-        smooth, shapes, heights = _fit_pair(observed[row], expected, shadows[row])
-        fits.expected[row], fits.smooth[row] = expected, smooth
-        fits.shapes[row], fits.heights[row] = shapes, heights
-        return np.log(np.bincount(_WHOLE, WIDTHS * np.exp(smooth + heights @ SHAPES[shapes])))
+        found = _fit_pair(observed[row], expected, shadows[row])
+        fits.expected[row] = expected
+        fits.smooth[row], fits.shapes[row], fits.heights[row] = found
+        return found
 
     def refit_baseline() -> Floats:
         """Return what the whole model then predicts of each pair."""
@@ -133,9 +134,8 @@ def fit_inputs(
             fitted = sum_around(odds, pre_bins)
             if not entered[row]:
                 fits.overlap[row] = overlap_of(roots, pre_bins)
-            step = _damped(fit(row, fitted) - log_gains[row], fitted, fits.overlap[row])
-            scale_around(odds, pre_bins, np.exp(step).astype(np.float32))
-            log_gains[row] += step
+            gain = _step(log_gains[row], *fit(row, fitted), fitted, fits.overlap[row])
+            scale_around(odds, pre_bins, gain)
 
     predicted, roots = refit_baseline(), window_roots(odds)
     for row, pre in enumerate(pres):
@@ -196,8 +196,24 @@ def _fit_pair(observed: Floats, expected: Floats, shadow: int) -> tuple[Floats, 
     return fit[:3]
 
 
-def _damped(step: Floats, fitted: Floats, overlap: Floats) -> Floats:
-    """Where pre's spikes crowd, a step acts several times on one bin and must shrink to match."""
-    scaled = step * np.sqrt(fitted)
-    products = np.correlate(scaled, scaled, "full")[2 * REACH :]
-    return step / max(1, 2 * (products @ overlap) / (products[0] + 1e-30) - 1)
+@compiled
+def _step(
+    log_gain: Floats, smooth: Floats, shapes: Ints, heights: Floats, fitted: Floats, overlap: Floats
+) -> Floats:
+    """Move a pair's `log_gain` toward its new fit, and return the factor at each whole lag.
+
+    Where pre's spikes crowd, a step acts several times on one bin and must shrink to match.
+    """
+    gain = np.zeros(len(log_gain))
+    for lag in range(len(LAGS)):
+        total = smooth[lag]
+        for place in range(MOST_SHAPES):
+            total += heights[place] * SHAPES[shapes[place], lag]
+        gain[_WHOLE[lag]] += WIDTHS[lag] * np.exp(total)
+    step = np.log(gain) - log_gain
+    scaled, crowded = step * np.sqrt(fitted), 0.0
+    for apart in range(len(scaled)):
+        crowded += overlap[apart] * (scaled[apart:] @ scaled[: len(scaled) - apart])
+    step /= max(1, 2 * crowded / (scaled @ scaled + 1e-30) - 1)
+    log_gain += step
+    return np.exp(step).astype(np.float32)

@@ -1,6 +1,6 @@
 """The memory that a search for synapses takes, and how many threads it leaves room for.
 
-The figures are in bytes. `python benchmarks/synapses.py memory` sets them beside measured peaks.
+The figures are in bytes. `python benchmarks/synapses.py large` sets them beside measured peaks.
 """
 
 from spikeising.recording.spikes import Recording

@@ -10,7 +10,7 @@ from spikeising.recording.grids import MILLISECOND
 from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.synapses._counting import fine_correlogram
 from spikeising.synapses.bursts import is_split_burst
-from spikeising.synapses.chains import Lags, z_without_stronger_inputs
+from spikeising.synapses.chains import Lags, following, z_without_stronger_inputs
 from spikeising.synapses.effects import Effects
 from spikeising.synapses.fine import FineStructure
 from spikeising.synapses.lags import FINE_LAGS, FINE_PER_MS, LAGS, WIDTHS
@@ -65,14 +65,14 @@ def scrutinise(inputs: Sequence[Candidate]) -> tuple[Floats, Bools]:
         )
 
     weights = np.array([edge.effect.added.sum() / len(edge.pre) for edge in inputs])
-    stronger: list[tuple[Ints, Lags]] = []
+    explained = np.zeros(len(inputs[0].post), bool)
     for index in [index for index in np.argsort(-weights) if z[index] > 0]:
         edge, peak = inputs[index], peaks[index]
         extent = _extent_ms(edge.effect) if peak is None else peak.extent_ms
-        left = z_without_stronger_inputs(edge.pre, edge.post, extent, stronger)
+        left = z_without_stronger_inputs(edge.pre, edge.post, extent, explained)
         z[index] = min(z[index], left)
         if np.isinf(left) and peak is not None and peak.width_ms < _WIDEST_CAUSE_MS:
-            stronger.append((edge.pre, extent))
+            explained |= following(edge.pre, edge.post, *extent)
     return z, split_burst
 
 
