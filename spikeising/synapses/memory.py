@@ -10,13 +10,16 @@ from spikeising.synapses.eligibility import MOST_UNITS, without_rare
 from spikeising.synapses.lags import REACH
 from spikeising.synapses.timeline import MOST_HOURS
 
-# Compiled code and the report, each pair's curves, the timeline, and the population's activity.
-_FIXED, _PER_PAIR, _PER_SPIKE, _PER_BIN = 0.3e9, 2300, 55, 2.5
-# A thread has a stack, a heap and BLAS's buffers, which count in full under `ulimit -v`. For the
-# unit in hand it holds the odds in each bin, and a fine correlogram from each input.
-_THREAD, _THREAD_PER_BIN, _THREAD_PER_INPUT, _THREAD_PER_OWN_SPIKE = 0.15e9, 7, 100_000, 60
+# The search holds compiled code, each pair's curves, the timeline and the population's activity.
+_SEARCH, _PER_PAIR, _PER_SPIKE, _PER_BIN = 0.25e9, 2200, 55, 2.5
+# The report comes after those are freed, with the result, its tables and the figures.
+_REPORT, _REPORT_PER_PAIR, _REPORT_PER_SPIKE = 0.5e9, 1700, 20
+# For the unit in hand, a thread holds the odds in each bin and a fine correlogram from each input.
+_THREAD, _THREAD_PER_BIN, _THREAD_PER_INPUT, _THREAD_PER_OWN_SPIKE = 15e6, 7, 100_000, 60
 # With trials it also holds a mean response, at most a fifth as long as the recording.
 _THREAD_PER_BIN_OF_TRIALS = 6
+# Stacks, heaps and BLAS's buffers, mostly unfilled: of the report's threads, and each of ours.
+_RESERVED, _RESERVED_PER_THREAD = 0.2e9, 0.14e9
 
 
 def memory_needed(recording: Recording) -> tuple[float, float]:
@@ -26,10 +29,11 @@ def memory_needed(recording: Recording) -> tuple[float, float]:
     # More than the limits is refused later, by a message that names them.
     n_units = min(excluded.count(""), MOST_UNITS)
     n_bins = min(1000 * spans.seconds + 2 * REACH * len(spans.bounds), MOST_HOURS * 3.6e6)
-    shared = _FIXED + _PER_PAIR * n_units**2 + _PER_SPIKE * sum(sizes) + _PER_BIN * n_bins
+    search = _SEARCH + _PER_PAIR * n_units**2 + _PER_SPIKE * sum(sizes) + _PER_BIN * n_bins
+    report = _REPORT + _REPORT_PER_PAIR * n_units**2 + _REPORT_PER_SPIKE * sum(sizes)
     per_bin = _THREAD_PER_BIN + (_THREAD_PER_BIN_OF_TRIALS if spans.conditions else 0)
     own = _THREAD_PER_INPUT * n_units + _THREAD_PER_OWN_SPIKE * max(sizes, default=0)
-    return shared, _THREAD + per_bin * n_bins + own
+    return max(search, report), _THREAD + per_bin * n_bins + own
 
 
 def threads_that_fit(recording: Recording, threads: int | None) -> int:
@@ -39,5 +43,9 @@ def threads_that_fit(recording: Recording, threads: int | None) -> int:
         shared + per_thread,
         "the search for synapses",
         "Choose fewer units with --group or --units, or a part with --start and --stop.",
+        _RESERVED + _RESERVED_PER_THREAD,
     )
-    return max(min(count_cores(threads), int((spare_memory() - shared) // per_thread)), 1)
+    for count in range(count_cores(threads), 1, -1):
+        if shared + count * per_thread <= spare_memory(_RESERVED + count * _RESERVED_PER_THREAD):
+            return count
+    return 1

@@ -11,7 +11,7 @@ from spikeising.synapses import find_synapses, memory
 
 def leave(monkeypatch, spare):
     for module in (machine, memory):
-        monkeypatch.setattr(module, "spare_memory", lambda: spare)
+        monkeypatch.setattr(module, "spare_memory", lambda reserved: spare)
 
 
 @pytest.fixture
@@ -35,7 +35,9 @@ def test_fewer_threads_are_used_where_all_would_not_fit(day, monkeypatch):
         assert memory.threads_that_fit(day, asked) == used
 
 
-def test_the_estimate_grows_a_little_faster_than_the_peak(cells):
+def test_the_estimate_grows_a_little_faster_than_the_peak(cells, monkeypatch):
+    monkeypatch.setattr(memory, "_REPORT", 0)
+
     def estimate_and_peak(seconds):
         cells.seconds = seconds
         recording = cells.recording(a=cells.poisson(), b=cells.poisson())
