@@ -33,11 +33,12 @@ def binned_correlograms(analysis: Analysis, a: Ints, b: Ints) -> tuple[Floats, F
     spins, rows = analysis.binned.data.spins, analysis.binned.data.rows
     # With a gap after each run of bins, no lag reaches from one run into the next.
     lengths = spins.bins.lengths
-    place = np.arange(len(spins.bins)) + np.repeat(np.arange(len(lengths)) * REACH, lengths)
+    place = np.arange(len(spins.bins), dtype=np.int32)
+    place += np.repeat(np.arange(len(lengths), dtype=np.int32) * REACH, lengths)
     starts, triggers = spins.by_unit.indptr, place[spins.by_unit.indices]
     active = np.zeros(place[-1] + REACH + 1, np.uint8)
     chances = np.zeros(len(active), np.float32)
-    predicted = place[rows + 1]
+    predicted = place[1:][rows]
     del place
     earlier, later = np.append(a, b), np.append(b, a)
     order = np.argsort(later, kind="stable")

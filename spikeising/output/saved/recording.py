@@ -105,8 +105,11 @@ def read_footprint(saved: Reader) -> Footprint:
 def write_spikes(spikes: Sequence[Ints]) -> Parts:
     """Each analysed unit's spike times, as the nanoseconds from one spike to the next."""
     # Intervals pack into about half the space of the times themselves.
-    intervals = np.concatenate([np.diff(ticks, prepend=0) for ticks in spikes])
-    return Parts(intervals=intervals, counts=np.array([len(ticks) for ticks in spikes]))
+    counts = np.array([len(ticks) for ticks in spikes])
+    intervals = np.concatenate(spikes)
+    for own in np.split(intervals, np.cumsum(counts)):
+        own[1:] = np.diff(own)
+    return Parts(intervals=intervals, counts=counts)
 
 
 def read_spikes(saved: Reader) -> tuple[Ints, ...]:
