@@ -13,7 +13,7 @@ from spikeising.synapses.timeline import MOST_HOURS
 # The search holds compiled code, each pair's curves, the timeline and the population's activity.
 _SEARCH, _PER_PAIR, _PER_SPIKE, _PER_BIN = 0.25e9, 2200, 55, 2.5
 # The report comes after those are freed, with the result, its tables and the figures.
-_REPORT, _REPORT_PER_PAIR, _REPORT_PER_SPIKE = 0.5e9, 1700, 20
+_REPORT, _REPORT_PER_PAIR, _REPORT_PER_SPIKE = 0.56e9, 1700, 20
 # For the unit in hand, a thread holds the odds in each bin and a fine correlogram from each input.
 _THREAD, _THREAD_PER_BIN, _THREAD_PER_INPUT, _THREAD_PER_OWN_SPIKE = 15e6, 7, 100_000, 60
 # With trials it also holds a mean response, at most a fifth as long as the recording.
