@@ -4,18 +4,20 @@ Every array of a batch has its units on the last axis.
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy import sparse
 
 from spikeising.estimators import kernels
+from spikeising.estimators.curvature import Curvature, measure_curvature
+from spikeising.estimators.forecast import Forecast
 from spikeising.estimators.lanes import LANES
-from spikeising.estimators.problem import Design, Targets, layout_of
-from spikeising.estimators.solver import Penalty, Solution, independent_start, solve
-from spikeising.support.arrays import Bools, Floats, Ints
-from spikeising.support.parallel import thread_map
+from spikeising.estimators.problem import Columns, Part, count_outcomes
+from spikeising.estimators.solver import Penalty, Problem, Solution, solve
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.parallel import stop_if_cancelled, thread_map
 
 PerUnit = TypeVar("PerUnit", bound=tuple)
 
@@ -53,7 +55,7 @@ def map_batches(
     joined: list[Any] = []
     lock = threading.Lock()
 
-    # Some arrays have a value for every bin, so a batch's own are dropped as soon as it is done.
+    # Some arrays are large, so a batch's own are dropped as soon as it is done.
     def work_and_store(units: Ints) -> None:
         done = work(units)
         with lock:
@@ -80,17 +82,20 @@ def _store(done: Any, joined: Any, units: slice) -> None:
         joined[units] = np.moveaxis(done, -1, 0)[: units.stop - units.start]
 
 
+def crowding(n_active: Ints) -> float:
+    """Return how many inputs are active beside a typical active one, from each row's count."""
+    return float(np.square(n_active, dtype=float).sum() / (n_active.sum() + 1))
+
+
 class Batch:
     """The regressions of a few units on one design. Coefficients are (layout.size, units).
 
     Parameters
     ----------
-    design : Design
-        The inputs and shared covariates.
-    inputs : sparse array, shape (rows, inputs)
-        The design's 0/1 matrix, by column.
-    targets : Targets
-        What the units did, and their own covariates.
+    parts : sequence of Part
+        The rows.
+    crowding : float
+        What the function of that name gives for the inputs.
     update_rate : float or None
         Gamma if it is known, or None if it is to be estimated.
 
@@ -98,70 +103,51 @@ class Batch:
     ----------
     layout : Layout
         The places of the coefficients.
-    start : ndarray
-        The coefficients of units without inputs or covariates.
     """
 
-    def __init__(
-        self, design: Design, inputs: sparse.csc_array, targets: Targets, update_rate: float | None
-    ) -> None:
-        self._design, self._inputs, self.targets = design, inputs, targets
-        self.layout = layout_of(design, targets)
-        self.start = independent_start(design, targets, update_rate)
+    def __init__(self, parts: Sequence[Part], crowding: float, update_rate: float | None) -> None:
+        self.parts, self.layout = parts, parts[0].layout
+        self._crowding, self._update_rate = crowding, update_rate
+
+    @cached_property
+    def start(self) -> Floats:
+        """The coefficients of units without inputs or covariates."""
+        onsets, rests, offsets, held = self._outcomes
+        up, down = (onsets + 0.5) / (onsets + rests + 1), (offsets + 0.5) / (offsets + held + 1)
+        rate = np.minimum(up + down, 1.0) if self._update_rate is None else self._update_rate
+        on, off = onsets + held * (rate == 1) + 0.5, rests + offsets + 0.5
+        start = np.zeros((self.layout.size, LANES))
+        start[self.layout.intercept] = np.log(np.where(rate == 1, on / off, up / down))
+        start[self.layout.log_rate] = np.log(rate)
+        return start
+
+    @cached_property
+    def _outcomes(self) -> Floats:
+        return np.sum([count_outcomes(part.targets) for part in self.parts], axis=0)
 
     def solve(self, penalty: Penalty, start: Floats, screening: bool, tolerance: float) -> Solution:
-        """Minimise the loss, on only those columns of the design that can matter."""
-        used, design, targets = self._narrowed((penalty.free | (start != 0)).any(axis=1))
+        """Minimise D-RISE (`screening`) or D-RPLE, on only those columns that can matter."""
+        columns, used = Columns.among((penalty.free | (start != 0)).any(axis=1), self.layout)
         ridge, centre = (np.broadcast_to(a, start.shape) for a in (penalty.ridge, penalty.centre))
         narrow = Penalty(penalty.free[used], ridge[used], centre[used], penalty.l1)
-        solution = solve(
-            design, targets, narrow, start[used], screening=screening, tolerance=tolerance
-        )
+        # A step takes two sums for each active input, and the curvature one for each pair of them.
+        cost = self._crowding * len(columns.inputs) / self.layout.n_inputs / 8
+        problem = Problem(self.parts, columns, self._outcomes.sum(axis=0), cost, screening)
+        solution = solve(problem, narrow, start[used], tolerance)
         coefficients = start.copy()
         coefficients[used] = solution.coefficients
         return Solution(coefficients, solution.violation)
 
-    def log_odds(self, coefficients: Floats) -> Floats:
-        """Return the log-odds of being active after an update, (rows, units)."""
-        used, design, targets = self._narrowed((coefficients != 0).any(axis=1))
-        return kernels.predict(design, targets.own, np.ascontiguousarray(coefficients[used]))
+    def information(self, coefficients: Floats) -> Curvature:
+        """Return the likelihood's Fisher information."""
+        columns, _ = Columns.among(np.ones(self.layout.size, dtype=bool), self.layout)
+        return measure_curvature(self.parts, columns, coefficients)
 
-    def flip_chances(self, coefficients: Floats) -> Floats:
-        """Return the probability of a flip in each row, (rows, units)."""
-        rates = np.exp(coefficients[self.layout.log_rate]).astype(np.float32)
-        return rates / (1 + np.exp(self.targets.signs * self.log_odds(coefficients)))
-
-    def information(self, coefficients: Floats, log_odds: Floats) -> Floats:
-        """Return the likelihood's Fisher information, (units, size, size)."""
-        information, _ = kernels.curvature(
-            self._design,
-            self.targets,
-            log_odds,
-            coefficients[[self.layout.log_rate]],
-            np.zeros((1, LANES)),
-            screening=False,
-            with_pairs=True,
-        )
-        return information
-
-    def likelihood_lost(self, coefficients: Floats, log_odds: Floats, removed: Floats) -> Floats:
-        """Return the log-likelihood lost by taking `removed` off each input's weight alone."""
-        log_rates = coefficients[[self.layout.log_rate]]
-        return kernels.losses_without(self._design, self.targets, log_odds, log_rates, removed)
-
-    def _narrowed(self, needed: Bools) -> tuple[Ints, Design, Targets]:
-        """The places that remain, and the problem without most columns that are not `needed`."""
-        layout, design, targets = self.layout, self._design, self.targets
-        kept = np.ones(layout.size, dtype=bool)
-        # Leaving columns out means copying the others, which only pays if many go.
-        if needed[layout.inputs].sum() <= layout.n_inputs / 2:
-            kept[layout.inputs] = needed[layout.inputs]
-            design = design.with_columns(self._inputs[:, np.flatnonzero(kept[layout.inputs])])
-        if needed[layout.shared].sum() < layout.n_shared / 2:
-            kept[layout.shared] = needed[layout.shared]
-            with_constant = np.append(True, kept[layout.shared])
-            design = design._replace(shared=design.shared.compress(with_constant, axis=1))
-        if needed[layout.own].sum() < layout.n_own / 2:
-            kept[layout.own] = needed[layout.own]
-            targets = targets._replace(own=targets.own.compress(kept[layout.own], axis=1))
-        return np.flatnonzero(kept), design, targets
+    def under(self, coefficients: Floats) -> Iterator[Forecast]:
+        """Yield what the model with these `coefficients` says of each part of the rows."""
+        columns, used = Columns.among((coefficients != 0).any(axis=1), self.layout)
+        point, first = coefficients[used].astype(np.float32), 0
+        for part in self.parts:
+            stop_if_cancelled()
+            yield Forecast(part, first, point, kernels.predict(part, columns, point))
+            first += len(part.targets.signs)

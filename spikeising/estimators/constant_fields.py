@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from spikeising.estimators.batches import map_batches
+from spikeising.estimators.batches import Batch, crowding, map_batches
 from spikeising.estimators.layout import Layout
 from spikeising.estimators.losses import DYNAMIC, EQUILIBRIUM, Loss, choose_loss, l1_weight
-from spikeising.estimators.problem import Design, Targets
-from spikeising.estimators.solver import Penalty, Solution, independent_start, solve
+from spikeising.estimators.problem import Design, Part, Targets, in_parts
+from spikeising.estimators.solver import Penalty, Solution
 from spikeising.estimators.states import as_activity, as_counts, as_sparse, merge_states
 from spikeising.model.ising import Model
 from spikeising.support.arrays import Bools, Ints
@@ -234,16 +234,20 @@ def _fit(
     tolerance: float = _TOLERANCE,
 ) -> Model:
     n_units = states.shape[1]
-    design, layout = Design.of(as_sparse(states)), Layout(n_units)
-    weight = l1_weight(loss, n_units, penalty, l1)
+    activity, slices, layout = as_sparse(states), in_parts(len(states)), Layout(n_units)
+    designs = [Design.of(activity, np.arange(rows.start, rows.stop)) for rows in slices]
+    crowded, weight = crowding(np.diff(activity.indptr)), l1_weight(loss, n_units, penalty, l1)
 
     def fit_batch(units: Ints) -> Solution:
-        targets = targets_of(units)
-        start = independent_start(design, targets, update_rate)
-        free = np.arange(len(start))[:, None] != units
+        signs, flips, stays, _ = targets = targets_of(units)
+        parts = [
+            Part(design, Targets(signs[rows], flips[rows], stays[rows], targets.own))
+            for design, rows in zip(designs, slices, strict=True)
+        ]
+        batch = Batch(parts, crowded, update_rate)
+        free = np.arange(layout.size)[:, None] != units
         free[layout.log_rate] = update_rate is None
-        held = Penalty(free, l1=weight)
-        return solve(design, targets, held, start, screening=loss.screening, tolerance=tolerance)
+        return batch.solve(Penalty(free, l1=weight), batch.start, loss.screening, tolerance)
 
     fitted, violations = map_batches(fit_batch, n_units, threads, f"Fitting {loss.title}")
     if stuck := np.flatnonzero(~(violations <= tolerance)).tolist():

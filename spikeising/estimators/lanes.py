@@ -1,9 +1,9 @@
-"""A Numba type for eight numbers that move together, one for each of eight units.
+"""A Numba type for sixteen numbers that move together, one for each of sixteen units.
 
-All units share one sparse design, so a kernel walks it once and does each step for eight of them
+All units share one sparse design, so a kernel walks it once and does each step for sixteen of them
 in vector registers. Numba does not vectorise across such an irregular walk by itself; with this
-type the kernels read like the scalar formulas. An array of lanes is C-contiguous, float32 or
-float64, and has a last axis of `LANES`.
+type the kernels read like the scalar formulas. An array of lanes is C-contiguous, and has a last
+axis of `LANES`. It holds float64, float32, int8, or `HALF`.
 """
 
 import math
@@ -11,18 +11,22 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 8
+LANES = 16
 
-_BITS = ir.VectorType(ir.IntType(64), LANES)
-_MANTISSA_BITS = 52
-_ROUNDER = 1.5 * 2.0**_MANTISSA_BITS
+HALF = np.uint16
+"""The upper half of a float32 (bfloat16), for covariates: their noise is far above its 0.2%."""
+
+_WORDS = ir.VectorType(ir.IntType(32), LANES)
+_MANTISSA_BITS = {32: 23, 64: 52}
+_CACHE_LINE = 64
 _LOG_2 = math.log(2)
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12))
+_EXP_SERIES = np.array([1 / math.factorial(power) for power in range(12)])
 _ATANH_SERIES = tuple(2 / power for power in range(15, 0, -2))
 
 
@@ -53,31 +57,51 @@ def _convert(context: Any, builder: Any, value: Any, kind: Any, lanes: LanesType
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
+def _is_one_number(array: Any, index: Any) -> bool:
+    return isinstance(index, types.BaseTuple) and len(index) == array.ndim
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """That of `array[index]`: a vector, or one number if a tuple indexes every axis."""
     kind, index_kind = signature.args[:2]
     array = context.make_array(kind)(context, builder, arguments[0])
-    if isinstance(index_kind, types.BaseTuple):
-        parts = list(zip(cgutils.unpack_tuple(builder, arguments[1]), index_kind, strict=True))
-    else:
-        parts = [(arguments[1], index_kind)]
-    index = [context.cast(builder, value, part, types.intp) for value, part in parts]
-    row = index[0]
-    for length, position in zip(
-        cgutils.unpack_tuple(builder, array.shape)[1:-1], index[1:], strict=True
-    ):
-        row = builder.add(builder.mul(row, length), position)
-    first = builder.gep(array.data, [builder.mul(row, row.type(LANES))])
-    return builder.bitcast(first, context.get_value_type(LanesType(kind.dtype)).as_pointer())
+    is_tuple = isinstance(index_kind, types.BaseTuple)
+    values = cgutils.unpack_tuple(builder, arguments[1]) if is_tuple else [arguments[1]]
+    place, *others = (
+        context.cast(builder, value, part, types.intp)
+        for value, part in zip(values, index_kind if is_tuple else [index_kind], strict=True)
+    )
+    for length, index in zip(cgutils.unpack_tuple(builder, array.shape)[1:], others, strict=False):
+        place = builder.add(builder.mul(place, length), index)
+    if _is_one_number(kind, index_kind):
+        return builder.gep(array.data, [place])
+    vector = ir.VectorType(context.get_value_type(kind.dtype), LANES)
+    return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [place])
+
+
+def _lanes_of(array: Any) -> LanesType:
+    return LanesType(types.float64 if array.dtype == types.float64 else types.float32)
 
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """`array[index]`, in the array's precision."""
+    """`array[index]`, as float32 unless it is float64. A single number fills every lane.
+
+    In an array with one axis, the index counts whole vectors.
+    """
+    lanes = _lanes_of(array)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        value = builder.load(_address(context, builder, signature, arguments), align=1)
+        vector = context.get_value_type(lanes)
+        if _is_one_number(array, index):
+            return _convert(context, builder, value, array.dtype, lanes)
+        if array.dtype == types.uint16:
+            word = builder.shl(builder.zext(value, _WORDS), _WORDS([16] * LANES))
+            return builder.bitcast(word, vector)
+        return builder.sitofp(value, vector) if array.dtype == types.int8 else value
 
-    return (LanesType(array.dtype)(array, index), build) if array.layout == "C" else None
+    return (lanes(array, index), build) if array.layout == "C" else None
 
 
 @intrinsic
@@ -85,10 +109,25 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """`array[index] = value`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        lanes = _convert(context, builder, arguments[2], value, LanesType(array.dtype))
-        builder.store(lanes, _address(context, builder, signature, arguments), align=4)
+        address = _address(context, builder, signature, arguments)
+        lanes = _convert(context, builder, arguments[2], value, _lanes_of(array))
+        vector = ir.VectorType(context.get_value_type(array.dtype), LANES)
+        if array.dtype == types.uint16:
+            rounded = builder.add(builder.bitcast(lanes, _WORDS), _WORDS([2**15] * LANES))
+            lanes = builder.trunc(builder.lshr(rounded, _WORDS([16] * LANES)), vector)
+        elif array.dtype == types.int8:
+            lanes = builder.fptosi(lanes, vector)
+        builder.store(lanes, address, align=1)
 
     return (types.void(array, index, value), build) if array.layout == "C" else None
+
+
+@njit
+def zeros(length: int, dtype: Any) -> Any:
+    """Zeros, (length, LANES), that start at a cache line: a vector across two is half as fast."""
+    room = np.zeros((length + 1) * LANES, dtype)
+    skipped = -np.int64(room.ctypes.data) % _CACHE_LINE // room.itemsize
+    return room[skipped : skipped + length * LANES].reshape(length, LANES)
 
 
 def _in_precision(dtype: types.Float) -> Any:
@@ -170,31 +209,44 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Ask for `array[index]` to be brought into the cache. Any index is harmless."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        place = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
+        if array.ndim == 1:
+            data = context.make_array(array)(context, builder, arguments[0]).data
+            place = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
+        else:
+            place = _address(context, builder, signature, arguments)
         address, flag = builder.bitcast(place, cgutils.voidptr_t), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, flag(0), flag(3), flag(1)])
+        builder.call(function, [address, flag(0), flag(2), flag(1)])
 
     return types.void(array, index), build
 
 
+@intrinsic
+def _mantissa_bits(_: Any, value: Any) -> Any:
+    """A constant, so that the compiler drops the branches for the other precision."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_constant(types.intp, _MANTISSA_BITS[value.dtype.bitwidth])
+
+    return types.intp(value), build
+
+
 def _shifting(instruction: str) -> Any:
-    """Move the bits of float64 lanes between the mantissa's low end and the exponent."""
+    """Move the bits of each lane between the mantissa's low end and the exponent."""
 
     @intrinsic
     def shift(_: Any, value: Any) -> Any:
+        width = value.dtype.bitwidth
+
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            bits = builder.bitcast(arguments[0], _BITS)
-            moved = getattr(builder, instruction)(bits, _BITS([_MANTISSA_BITS] * LANES))
+            bits = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(width), LANES))
+            moved = getattr(builder, instruction)(bits, bits.type([_MANTISSA_BITS[width]] * LANES))
             if instruction == "lshr":
-                return builder.sitofp(
-                    builder.trunc(moved, ir.VectorType(ir.IntType(32), LANES)), arguments[0].type
-                )
+                return builder.sitofp(builder.trunc(moved, _WORDS), arguments[0].type)
             return builder.bitcast(moved, arguments[0].type)
 
-        return LanesType(types.float64)(value), build
+        return value(value), build
 
     return shift
 
@@ -203,36 +255,45 @@ _into_exponent = _shifting("shl")
 _biased_exponent = _shifting("lshr")
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def add(array: Any, index: Any, value: Any) -> None:
     """`array[index] += value`."""
     store(array, index, load(array, index) + value)
 
 
-@njit(inline="always")
+@njit(forceinline=True)
+def _rounder(x: Any) -> float:
+    """Adding this leaves no bits for a fraction."""
+    return 1.5 * (1 << _mantissa_bits(x))
+
+
+@njit(forceinline=True)
 def _power_of_two(whole: Any) -> Any:
-    return _into_exponent(whole + (_ROUNDER + 1023))
+    return _into_exponent(
+        whole + (_rounder(whole) + (1023 if _mantissa_bits(whole) == 52 else 127))
+    )
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def _cubic(x: Any, square: Any, first: int) -> Any:
     low = x * _EXP_SERIES[first + 1] + _EXP_SERIES[first]
     return low + square * (x * _EXP_SERIES[first + 3] + _EXP_SERIES[first + 2])
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def exp(x: Any) -> Any:
-    """exp of float64 lanes with |x| < 700, to a relative 1e-13."""
-    whole = (x * (1 / _LOG_2) + _ROUNDER) - _ROUNDER
+    """exp of each lane: to a relative 1e-13 in float64 with |x| < 700, 1e-6 in float32 with 80."""
+    whole = (x * (1 / _LOG_2) + _rounder(x)) - _rounder(x)
     rest = x - whole * _LOG_2
-    # Four terms at a time, since one chain of twelve would leave the processor waiting.
+    # Four terms at a time, since one long chain would leave the processor waiting.
     square = rest * rest
-    low, middle, high = _cubic(rest, square, 0), _cubic(rest, square, 4), _cubic(rest, square, 8)
-    fourth = square * square
-    return (low + fourth * (middle + fourth * high)) * _power_of_two(whole)
+    fourth, high = square * square, _cubic(rest, square, 4)
+    if _mantissa_bits(x) == 52:
+        high += fourth * _cubic(rest, square, 8)
+    return (_cubic(rest, square, 0) + fourth * high) * _power_of_two(whole)
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def log(x: Any) -> Any:
     """log of positive, normal float64 lanes, to an absolute 1e-13."""
     whole = _biased_exponent(x * math.sqrt(2)) - 1023

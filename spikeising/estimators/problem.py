@@ -1,102 +1,144 @@
-"""What the solver is given: one design for all units, and targets for eight of them."""
+"""What the solver is given: one design for all units, and targets for a batch of them.
 
-from typing import NamedTuple
+The rows come in parts, so that no array has to span a long recording.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from spikeising.estimators.lanes import LANES, add, load
+from spikeising.estimators.lanes import HALF, LANES, add, load
 from spikeising.estimators.layout import Layout
-from spikeising.support.arrays import Floats, Ints
+from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.compiling import compiled
 
-RUN = 64
-"""The gradient takes this many rows at a time."""
+TILE = 512
+"""The kernels take this many rows at a time: a value for each fits the processor's first cache."""
+
+PART = 64 * TILE
+"""The rows in a part."""
+
+Item = TypeVar("Item")
+
+
+def in_parts(n_rows: int) -> list[slice]:
+    """Return the rows of each part."""
+    return [slice(first, min(first + PART, n_rows)) for first in range(0, n_rows, PART)]
+
+
+class Remade(Sequence[Item]):
+    """The items that `make` gives for 0 to `count` - 1. None is kept: each use makes it again."""
+
+    def __init__(self, make: Callable[[int], Item], count: int) -> None:
+        self._make, self._indices = make, range(count)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._make(self._indices[index])
 
 
 class Design(NamedTuple):
-    """A 0/1 matrix, by rows and by columns, and dense `shared` covariates with the constant first.
+    """A part's 0/1 inputs, and its `shared` covariates: float32, (covariates, rows).
 
-    `places` holds each entry's row within its run, so that a pass needs no branch for each row.
-    Indices are unsigned, which spares the kernels Numba's check for negative ones.
+    In a tile, input j is 1 in the rows `places[starts[tile, j] : starts[tile, j + 1]]`, which count
+    from the tile's first. Each such list is filled up to a multiple of four with the spare row
+    `TILE`. Indices are unsigned, which spares the kernels Numba's check for negative ones.
     """
 
-    row_starts: Ints
-    columns: Ints
+    starts: Ints
     places: Ints
-    column_starts: Ints
-    rows: Ints
     shared: Floats
 
     @classmethod
-    def of(cls, activity: sparse.sparray, covariates: Floats | None = None) -> "Design":
-        """From the activity, (rows, units), and covariates other than the constant."""
-        by_row = sparse.csr_array(activity)
-        by_row.sort_indices()
-        by_column = by_row.tocsc()
-        constant = np.ones((by_row.shape[0], 1), np.float32)
-        shared = constant if covariates is None else np.hstack([constant, covariates])
-        return cls(
-            by_row.indptr.astype(np.uint32),
-            by_row.indices.astype(np.uint16),
-            np.repeat((np.arange(by_row.shape[0]) % RUN).astype(np.uint8), np.diff(by_row.indptr)),
-            by_column.indptr.astype(np.uint32),
-            by_column.indices.astype(np.uint32),
-            np.ascontiguousarray(shared, dtype=np.float32),
-        )
-
-    def with_columns(self, activity: sparse.sparray) -> "Design":
-        """The same dense covariates beside another 0/1 matrix."""
-        return Design.of(activity)._replace(shared=self.shared)
-
-    @property
-    def n_sparse(self) -> int:
-        """The number of 0/1 columns."""
-        return len(self.column_starts) - 1
-
-    @property
-    def steps_per_curvature(self) -> float:
-        """About how many steps cost as much as a curvature, whose work is in pairs of entries."""
-        entries = np.diff(self.row_starts).astype(float)
-        return float(entries @ entries / (8 * entries.sum() + 1))
-
-
-class Targets(NamedTuple):
-    """What eight units did in each row, as float32 (rows, LANES).
-
-    `signs` is the starting spin, and `flips` and `stays` count the outcomes, so they are also the
-    row weights. `own` holds covariates that differ between units, (rows, covariates, LANES).
-    `totals`, (4, LANES), sums the flips and the stays from -1, and then those from +1.
-    """
-
-    signs: Floats
-    flips: Floats
-    stays: Floats
-    own: Floats
-    totals: Floats
-
-    @classmethod
-    def of(
-        cls, active: np.ndarray, flips: np.ndarray, stays: np.ndarray, own: Floats | None = None
-    ) -> "Targets":
-        """From the 0/1 starting states, the counts of outcomes, and any own covariates."""
-        signs = np.ascontiguousarray(active, dtype=np.float32) * 2 - 1
-        own = np.empty((len(signs), 0, LANES), np.float32) if own is None else own
-        flips, stays = (np.ascontiguousarray(a, dtype=np.float32) for a in (flips, stays))
-        return cls(signs, flips, stays, own, _totals(signs, flips, stays))
+    def of(cls, activity: sparse.csr_array, rows: Ints) -> "Design":
+        """From some `rows` of the activity, (bins, inputs), with no covariates."""
+        starts, places = _tile(activity.indptr, activity.indices, rows, activity.shape[1])
+        return cls(starts, places, np.empty((0, len(rows)), np.float32))
 
 
 @compiled
-def _totals(signs: Floats, flips: Floats, stays: Floats) -> Floats:
+def _tile(row_starts: Ints, columns: Ints, rows: Ints, n_inputs: int) -> tuple[Ints, Ints]:
+    starts = np.zeros((-(-len(rows) // TILE), n_inputs + 1), np.uint32)
+    for index, row in enumerate(rows):
+        for entry in range(row_starts[row], row_starts[row + 1]):
+            starts[index // TILE, columns[entry]] += 1
+    total = 0
+    for counts in starts:
+        for column, count in enumerate(counts):
+            counts[column], total = total, total + (count + 3) // 4 * 4
+    places, cursors = np.full(total, TILE, np.uint16), starts.copy()
+    for index, row in enumerate(rows):
+        for entry in range(row_starts[row], row_starts[row + 1]):
+            places[cursors[index // TILE, columns[entry]]] = index % TILE
+            cursors[index // TILE, columns[entry]] += 1
+    return starts, places
+
+
+class Targets(NamedTuple):
+    """What a batch of units did in each row of a part: (rows, LANES), as int8 or float32.
+
+    `signs` is the starting spin, and `flips` and `stays` count the outcomes, so they are also the
+    row weights. `own` has the covariates that differ by unit: `HALF`, (covariates, rows, LANES).
+    """
+
+    signs: np.ndarray
+    flips: np.ndarray
+    stays: np.ndarray
+    own: Floats
+
+    @classmethod
+    def of(cls, active: np.ndarray, flips: np.ndarray, stays: np.ndarray) -> "Targets":
+        """From the 0/1 starting states and the counts of outcomes, with no covariates."""
+        active, flips, stays = (np.ascontiguousarray(a, np.float32) for a in (active, flips, stays))
+        return cls(active * 2 - 1, flips, stays, np.empty((0, *active.shape), HALF))
+
+
+class Part(NamedTuple):
+    """Some consecutive rows of a batch's regression."""
+
+    design: Design
+    targets: Targets
+
+    @property
+    def layout(self) -> Layout:
+        """The places of the coefficients."""
+        n_inputs = self.design.starts.shape[1] - 1
+        return Layout(n_inputs, len(self.design.shared), len(self.targets.own))
+
+
+@compiled
+def count_outcomes(targets: Targets) -> Floats:
+    """Sum the flips and the stays from -1, and then those from +1: (4, LANES)."""
     totals = np.zeros((4, LANES))
-    for row in range(len(signs)):
-        active = (load(signs, row) + 1) * 0.5
-        for k, counts in enumerate((load(flips, row), load(stays, row))):
+    for row in range(len(targets.signs)):
+        active = (load(targets.signs, row) + 1) * 0.5
+        for k, counts in enumerate((load(targets.flips, row), load(targets.stays, row))):
             add(totals, k, counts * (1 - active))
             add(totals, k + 2, counts * active)
     return totals
 
 
-def layout_of(design: Design, targets: Targets) -> Layout:
-    """Return the places of the coefficients of a regression of `targets` on `design`."""
-    return Layout(design.n_sparse, design.shared.shape[1] - 1, targets.own.shape[1])
+class Columns(NamedTuple):
+    """The inputs and covariates that a kernel uses. Its coefficients are for these alone."""
+
+    inputs: Ints
+    shared: Ints
+    own: Ints
+
+    @classmethod
+    def among(cls, needed: Bools, layout: Layout) -> tuple["Columns", Ints]:
+        """The columns that are `needed`, and the places of their coefficients in `layout`."""
+        kinds = layout.inputs, layout.shared, layout.own
+        kept = needed.copy()
+        kept[[layout.intercept, layout.log_rate]] = True
+        columns = (np.flatnonzero(kept[kind]).astype(np.uint32) for kind in kinds)
+        return cls(*columns), np.flatnonzero(kept)
+
+    @property
+    def layout(self) -> Layout:
+        """The places of their coefficients."""
+        return Layout(*map(len, self))

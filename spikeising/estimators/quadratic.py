@@ -2,15 +2,18 @@
 
 For one unit, with gradient g and curvature G at the coefficients b, the step d minimises
 
-    g.d + d.G.d / 2 + l1 |b + d|        (the L1 norm over the sparse coefficients).
+    g.d + d.G.d / 2 + l1 |b + d|        (the L1 norm over the inputs' weights).
 
 The few dense coefficients are nearly collinear, so they are eliminated exactly. The rest is solved
 by coordinate descent, which finds the zeros, in turn with conjugate gradients among the others.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.estimators.curvature import Curvature
+from spikeising.support.arrays import Bools, Floats
 from spikeising.support.compiling import compiled
 
 _compiled = compiled(error_model="numpy", fastmath={"contract", "reassoc"})
@@ -20,6 +23,45 @@ _DAMPING = 1e-6
 _FLOOR = 1e-12
 _ROUNDS = 100
 _ACCURACY = 0.01
+
+
+class Quadratic(NamedTuple):
+    """One unit's G. Its rows for the dense coefficients are the `border`: (dense, size).
+
+    Among the inputs it is the sum of `pairs`, which is empty unless it was measured, of `diagonal`,
+    and of each of `factors` times its transpose and its sign. So a step need not cost the square of
+    the number of inputs. A sign of 0 marks room for later factors.
+    """
+
+    border: Floats
+    pairs: Floats
+    diagonal: Floats
+    factors: Floats
+    signs: Floats
+
+
+def quadratic_models(curvature: Curvature, ridge: Floats, n_steps: int) -> list[Quadratic]:
+    """Return each unit's model, with its `ridge`, and with room to learn from `n_steps` steps.
+
+    Without measured pairs, the inputs are taken to be related through the dense columns alone.
+    """
+    dense, mixed, pairs, _ = curvature
+    n_units, n_dense, n_inputs = mixed.shape
+    factors = np.zeros((n_units, 2 * n_dense + 2 * n_steps, n_inputs))
+    signs = np.zeros(factors.shape[:2])
+    diagonal = ridge[:n_inputs].T + _DAMPING * mixed[:, 0] + _FLOOR
+    if pairs.size:
+        pairs = pairs + np.tril(pairs, -1).swapaxes(1, 2)
+    elif mixed.any():
+        scales = 1 / np.sqrt(np.einsum("ukk->uk", dense) + _FLOOR)[..., None]
+        values, axes = np.linalg.eigh(dense * scales * scales.swapaxes(1, 2))
+        whitening = axes * scales / np.sqrt(np.abs(values) + 10 * _DAMPING)[:, None]
+        guessed = whitening.swapaxes(1, 2) @ mixed
+        factors[:, :n_dense], signs[:, :n_dense] = guessed, 1
+        diagonal += np.maximum(mixed[:, 0] - np.square(guessed).sum(axis=1), 0)
+    ridged = dense + np.eye(n_dense) * ridge[n_inputs:].T[:, None]
+    border = np.ascontiguousarray(np.concatenate([mixed, ridged], axis=2))
+    return list(map(Quadratic, border, pairs, np.ascontiguousarray(diagonal), factors, signs))
 
 
 @_compiled
@@ -37,77 +79,110 @@ def _dot(left: Floats, right: Floats) -> float:
 
 
 @_compiled
-def newton_step(
-    curvature: Floats, gradient: Floats, start: Floats, free: Ints, n_penalised: int, l1: float
-) -> Floats:
-    """The step in the coefficients `free`, of which the first `n_penalised` carry the penalty."""
-    size = len(free)
-    matrix, slope = np.empty((size, size)), np.empty(size)
-    for row in range(size):
-        source = curvature[free[row]]
-        for column in range(size):
-            matrix[row, column] = source[np.uint32(free[column])]
-        matrix[row, row] = matrix[row, row] * (1 + _DAMPING) + _FLOOR
-        slope[row] = gradient[free[row]]
-    for row in range(size - 2, -1, -1):
-        for pivot in range(size - 1, max(row, n_penalised - 1), -1):
-            factor = -matrix[row, pivot] / matrix[pivot, pivot]
-            _add_multiple(matrix[row, :pivot], factor, matrix[pivot, :pivot])
-            slope[row] += factor * slope[pivot]
-        matrix[row, row] = max(matrix[row, row], _DAMPING * curvature[free[row], free[row]], _FLOOR)
+def _times(model: Quadratic, moves: Floats) -> Floats:
+    """The inputs' block times `moves`."""
+    image = model.diagonal * moves
+    for k in range(len(model.pairs)):
+        if moves[k] != 0:
+            _add_multiple(image, moves[k], model.pairs[k])
+    for k in range(np.count_nonzero(model.signs)):
+        _add_multiple(image, model.signs[k] * _dot(model.factors[k], moves), model.factors[k])
+    return image
 
-    values = np.array([start[free[k]] for k in range(n_penalised)])
-    _minimise(matrix, slope[:n_penalised], values, l1)
-    moves, step = np.zeros(size), np.zeros(len(start))
-    for row in range(size):
-        if row < n_penalised:
-            moves[row] = values[row] - start[free[row]]
-        else:
-            moves[row] = -(slope[row] + _dot(moves[:row], matrix[row, :row])) / matrix[row, row]
-        step[free[row]] = moves[row]
+
+@_compiled
+def newton_step(
+    model: Quadratic, gradient: Floats, start: Floats, free: Bools, l1: float
+) -> Floats:
+    """The step in the coefficients that are `free`."""
+    n_inputs, rank = len(model.diagonal), np.count_nonzero(model.signs)
+    pivots = np.flatnonzero(free[n_inputs:]) + n_inputs
+    rows, slope, signs = model.border[pivots - n_inputs], gradient.copy(), model.signs.copy()
+    roots, pulls = np.empty(len(pivots)), np.empty(len(pivots))
+    # The rows of a Cholesky factor. Each dense coefficient takes one factor off the inputs' block.
+    for k, pivot in enumerate(pivots):
+        damping = _DAMPING * abs(model.border[pivot - n_inputs, pivot]) + _FLOOR
+        roots[k] = np.sqrt(max(rows[k, pivot], 0.0) + damping)
+        rows[k] *= 1 / roots[k]
+        pulls[k] = slope[pivot] / roots[k]
+        _add_multiple(slope, -pulls[k], rows[k])
+        for later in range(k + 1, len(pivots)):
+            _add_multiple(rows[later], -rows[k, pivots[later]], rows[k])
+        model.factors[rank + k], signs[rank + k] = rows[k, :n_inputs], -1
+
+    step = np.zeros(len(start))
+    if free[:n_inputs].any():
+        rest = Quadratic(model.border, model.pairs, model.diagonal, model.factors, signs)
+        values = start[:n_inputs].copy()
+        _minimise(rest, slope[:n_inputs], values, free[:n_inputs], l1)
+        step[:n_inputs] = values - start[:n_inputs]
+    for k in range(len(pivots) - 1, -1, -1):
+        step[pivots[k]] = -(pulls[k] + _dot(rows[k], step)) / roots[k]
     return step
 
 
 @_compiled
-def _minimise(matrix: Floats, slope: Floats, values: Floats, l1: float) -> None:
+def _minimise(model: Quadratic, slope: Floats, values: Floats, free: Bools, l1: float) -> None:
     """Move `values`, and `slope` with them, to the minimum."""
+    rank = np.count_nonzero(model.signs)
+    loadings, signs = np.ascontiguousarray(model.factors[:rank].T), model.signs[:rank]
+    bends = model.diagonal.copy()
+    for k in range(len(values)):
+        size = model.diagonal[k] + (model.pairs[k, k] if len(model.pairs) else 0.0)
+        bend = size
+        for factor in range(rank):
+            bend += signs[factor] * loadings[k, factor] ** 2
+        bends[k] = max(bend, _DAMPING * size)
     enough = 0.0
     for _ in range(_ROUNDS):
-        progress = 0.0
+        # The factors' share of the change in the slope is kept as their sums until a sweep ends.
+        progress, sums = 0.0, np.zeros(rank)
         for k in range(len(values)):
-            pull = values[k] * matrix[k, k] - slope[k]
-            move = (max(pull - l1, 0.0) + min(pull + l1, 0.0)) / matrix[k, k] - values[k]
+            if not free[k]:
+                continue
+            pull = values[k] * bends[k] - slope[k] - _dot(loadings[k], sums)
+            move = (max(pull - l1, 0.0) + min(pull + l1, 0.0)) / bends[k] - values[k]
             if move != 0:
                 values[k] += move
-                _add_multiple(slope, move, matrix[k])
-                progress += move * move * matrix[k, k]
+                slope[k] += move * model.diagonal[k]
+                if len(model.pairs):
+                    _add_multiple(slope, move, model.pairs[k])
+                for factor in range(rank):
+                    sums[factor] += move * signs[factor] * loadings[k, factor]
+                progress += move * move * bends[k]
+        for factor in range(rank):
+            _add_multiple(slope, sums[factor], model.factors[factor])
         enough = max(enough, progress * _ACCURACY**2)
         if not enough < progress < np.inf:
             return
-        _conjugate_gradients(matrix, slope, values, l1, enough / 4)
+        _conjugate_gradients(model, bends, slope, values, free & (values != 0), l1, enough / 4)
 
 
 @_compiled
 def _conjugate_gradients(
-    matrix: Floats, slope: Floats, values: Floats, l1: float, enough: float
+    model: Quadratic,
+    bends: Floats,
+    slope: Floats,
+    values: Floats,
+    moving: Bools,
+    l1: float,
+    enough: float,
 ) -> None:
-    """Descend among the non-zero values, until one of them reaches zero."""
+    """Descend among the values that are `moving`, until one of them reaches zero."""
     size = len(values)
-    direction, image, scaled = np.zeros(size), np.empty(size), np.zeros(size)
+    direction, scaled = np.zeros(size), np.zeros(size)
     previous = np.inf
     for _ in range(size + 1):
         remaining = 0.0
         for k in range(size):
-            if values[k] != 0:
-                scaled[k] = (slope[k] + (l1 if values[k] > 0 else -l1)) / matrix[k, k]
-                remaining += scaled[k] ** 2 * matrix[k, k]
+            if moving[k]:
+                scaled[k] = (slope[k] + (l1 if values[k] > 0 else -l1)) / bends[k]
+                remaining += scaled[k] ** 2 * bends[k]
         if not enough < remaining < np.inf:
             return
-        image.fill(0.0)
         for k in range(size):
             direction[k] = direction[k] * remaining / previous - scaled[k]
-            if direction[k] != 0:
-                _add_multiple(image, direction[k], matrix[k])
+        image = _times(model, direction)
         bend = _dot(direction, image)
         if not bend > 0:
             return
@@ -123,16 +198,27 @@ def _conjugate_gradients(
 
 
 @_compiled
-def learn_from_step(curvature: Floats, step: Floats, change: Floats, free: Bools) -> None:
-    """The BFGS update: make `curvature` agree with the `change` of the gradient over `step`."""
-    expected = np.zeros(len(step))
-    for k in range(len(step)):
-        if step[k] != 0:
-            _add_multiple(expected, step[k], curvature[k])
+def learn_from_step(model: Quadratic, step: Floats, change: Floats) -> None:
+    """The BFGS update: make the model agree with the `change` of the gradient over `step`."""
+    n_inputs, rank = len(model.diagonal), np.count_nonzero(model.signs)
+    expected = np.empty(len(step))
+    expected[:n_inputs] = _times(model, step[:n_inputs])
+    for k, row in enumerate(model.border):
+        expected[n_inputs + k] = _dot(row, step)
+        _add_multiple(expected[:n_inputs], step[n_inputs + k], row)
     foreseen, seen = _dot(step, expected), _dot(step, change)
-    if seen <= 0.05 * foreseen or foreseen <= 0:
+    if not (seen > 0.05 * foreseen and foreseen > 0):
         return
-    for k in range(len(step)):
-        if free[k]:
-            _add_multiple(curvature[k], change[k] / seen, change)
-            _add_multiple(curvature[k], -expected[k] / foreseen, expected)
+    for sign, factor in ((1, change / np.sqrt(seen)), (-1, expected / np.sqrt(foreseen))):
+        model.factors[rank], model.signs[rank] = factor[:n_inputs], sign
+        for k, row in enumerate(model.border):
+            _add_multiple(row, sign * factor[n_inputs + k], factor)
+        rank += 1
+
+
+def forget_all_but_diagonal(model: Quadratic, diagonal: Floats) -> Quadratic:
+    """Return a model of the same size that has this `diagonal`, and nothing else."""
+    n_inputs = len(model.diagonal)
+    border = np.eye(len(model.border), len(diagonal), n_inputs) * diagonal
+    no_pairs, inputs = np.empty((0, 0), np.float32), diagonal[:n_inputs] + _FLOOR
+    return Quadratic(border, no_pairs, inputs, model.factors, np.zeros_like(model.signs))

@@ -1,21 +1,28 @@
-"""The one solver: proximal quasi-Newton on D-RISE or D-RPLE, for eight units at once.
+"""The one solver: proximal quasi-Newton on D-RISE or D-RPLE, for a batch of units at once.
 
 The curvature costs far more than the gradient, so it is computed only after a long move and is
 corrected by BFGS in between. A step is judged from the gradients at its two ends (the trapezoid
 rule), so the losses themselves are never needed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from spikeising.estimators import kernels
+from spikeising.estimators.curvature import measure_curvature
 from spikeising.estimators.lanes import LANES
 from spikeising.estimators.layout import Layout
-from spikeising.estimators.problem import Design, Targets, layout_of
-from spikeising.estimators.quadratic import learn_from_step, newton_step
+from spikeising.estimators.problem import Columns, Part
+from spikeising.estimators.quadratic import (
+    Quadratic,
+    forget_all_but_diagonal,
+    learn_from_step,
+    newton_step,
+    quadratic_models,
+)
 from spikeising.support.arrays import Bools, Floats
 from spikeising.support.parallel import stop_if_cancelled
 
@@ -26,6 +33,8 @@ _CAUTION = 0.25
 _COSTLY_CURVATURE = 4
 _STALE_DISTANCE = 1.0
 _STALE_STEPS = 12
+# Below this tolerance the gradient's rounding in float32 would show.
+_FINEST_IN_SINGLE = 0.01
 
 
 @dataclass(frozen=True)
@@ -50,47 +59,54 @@ class Solution(NamedTuple):
     violation: Floats
 
 
-def independent_start(design: Design, targets: Targets, update_rate: float | None) -> Floats:
-    """The coefficients of units without inputs. `update_rate` fixes gamma; None estimates it."""
-    onsets, rests, offsets, held = targets.totals
-    up, down = (onsets + 0.5) / (onsets + rests + 1), (offsets + 0.5) / (offsets + held + 1)
-    rate = np.minimum(up + down, 1.0) if update_rate is None else update_rate
-    on, off = onsets + held * (rate == 1) + 0.5, rests + offsets + 0.5
-    layout = layout_of(design, targets)
-    start = np.zeros((layout.size, LANES))
-    start[layout.intercept] = np.log(np.where(rate == 1, on / off, up / down))
-    start[layout.log_rate] = np.log(rate)
-    return start
+class Problem(NamedTuple):
+    """What is minimised, apart from the penalty.
+
+    Attributes
+    ----------
+    parts, columns
+        The rows, and the columns of them that are used.
+    n_seen
+        Each unit's number of flips and stays.
+    steps_per_curvature
+        About how many steps cost as much as the curvature among the inputs.
+    screening
+        True for D-RISE, False for D-RPLE.
+    """
+
+    parts: Iterable[Part]
+    columns: Columns
+    n_seen: Floats
+    steps_per_curvature: float
+    screening: bool
+
+    def gradient(self, point: Floats) -> Floats:
+        """Return the loss's gradient, worked out in the precision of `point`."""
+        total = np.zeros(point.shape)
+        for part in self.parts:
+            stop_if_cancelled()
+            kernels.add_gradient(part, self.columns, point, self.screening, total)
+        return total
 
 
-def solve(
-    design: Design,
-    targets: Targets,
-    penalty: Penalty,
-    start: Floats,
-    *,
-    screening: bool,
-    tolerance: float,
-) -> Solution:
-    """Minimise D-RISE (`screening`) or D-RPLE until no violation is above `tolerance`."""
-    layout = layout_of(design, targets)
+def solve(problem: Problem, penalty: Penalty, start: Floats, tolerance: float) -> Solution:
+    """Minimise the penalised loss until no violation is above `tolerance`."""
+    layout = problem.columns.layout
     inputs, log_rate = layout.inputs, layout.log_rate
     ridge = np.broadcast_to(penalty.ridge, start.shape)
-    log_odds = np.empty(targets.signs.shape, np.float32)
+    precision = np.float64 if tolerance < _FINEST_IN_SINGLE else np.float32
 
     def gradient_at(point: Floats) -> Floats:
-        loss = kernels.gradient(design, targets, point, screening, log_odds)
-        return loss + ridge * (point - penalty.centre)
+        return problem.gradient(point.astype(precision)) + ridge * (point - penalty.centre)
 
     point = np.array(start, order="C")
     gradient = gradient_at(point)
-    anchor, age, patience = point, 0, design.steps_per_curvature
-    reach, accepted = np.ones(LANES), np.ones(LANES, dtype=bool)
-    diagonal, weights = np.zeros(start.shape), np.ones(start.shape)
-    curvature, moving = None, bool(penalty.free[inputs].any())
+    moving = bool(penalty.free[inputs].any())
+    anchor, age, patience = point, 0, round(problem.steps_per_curvature) * moving
+    reach, diagonal, weights = np.ones(LANES), np.zeros(start.shape), np.ones(start.shape)
+    models: list[Quadratic] = []
     for _ in range(MAX_STEPS):
-        stop_if_cancelled()
-        l1 = penalty.l1(targets.totals.sum(axis=0) * np.exp(point[log_rate]))
+        l1 = penalty.l1(problem.n_seen * np.exp(point[log_rate]))
         free = penalty.free.copy()
         free[log_rate] &= (point[log_rate] < 0) | (gradient[log_rate] > 0)
         excess = _excess(point, gradient, l1, layout) * free
@@ -100,30 +116,35 @@ def solve(
             break
         far, moved = violation > _NEAR, _distance(point - anchor, diagonal, layout)
         stale = age >= patience + _STALE_STEPS or (far & (moved > _STALE_DISTANCE)).any()
-        if curvature is None or (stale and age >= patience):
-            exact = moving and (curvature is not None or patience < _COSTLY_CURVATURE)
-            caution = np.where(far, _CAUTION, 0.0)[None]
-            if not accepted.all():
-                gradient_at(point)  # A refused step has left its log-odds behind.
-            curvature, information = kernels.curvature(
-                design, targets, log_odds, point[[log_rate]], caution, screening, exact
+        if not models or (stale and age >= patience):
+            curvature = measure_curvature(
+                problem.parts,
+                problem.columns,
+                point,
+                screening=problem.screening,
+                caution=np.where(far, _CAUTION, 0.0),
+                mixed=moving,
+                pairs=moving and (bool(models) or patience < _COSTLY_CURVATURE),
             )
-            if moving and not exact:
-                _guess_pairs(curvature, layout)
-            np.einsum("lkk->kl", curvature)[:] += ridge
-            diagonal = np.einsum("lkk->kl", curvature).copy()
+            models = quadratic_models(curvature, ridge, patience + _STALE_STEPS)
+            diagonal = curvature.diagonal + ridge
             # Under either loss gamma follows the likelihood, here put on the scale of the loss.
-            weights[log_rate] = diagonal[log_rate] / np.maximum(
-                information + ridge[log_rate], 1e-300
-            )
+            information = np.maximum(curvature.on_rates + ridge[log_rate], 1e-300)
+            weights[log_rate] = diagonal[log_rate] / information
             anchor, age = point, 0
+            del curvature
 
         step = np.zeros_like(point)
+        slopes, points, frees = (
+            np.ascontiguousarray(a.T) for a in (gradient * weights, point, free)
+        )
         for lane in np.flatnonzero(working):
-            slope = gradient[:, lane] * weights[:, lane]
-            step[:, lane] = _bounded_step(
-                curvature[lane], slope, point[:, lane].copy(), free[:, lane], layout, l1[lane]
-            )
+            state = slopes[lane], points[lane], frees[lane], l1[lane]
+            step[:, lane] = _bounded_step(models[lane], *state)
+            if not np.isfinite(step[:, lane]).all():
+                # Rounding has made the curvature indefinite. BFGS can start again.
+                models[lane] = forget_all_but_diagonal(models[lane], diagonal[:, lane])
+                step[:, lane] = _bounded_step(models[lane], *state)
         reach = np.minimum(reach, _LONGEST_STEP / (_distance(step, diagonal, layout) + 1e-300))
         step *= reach
         evaluated = point + step
@@ -134,24 +155,11 @@ def solve(
         promised = (gradient * weights * step).sum(axis=0) + l1_change
         accepted = promised + (change * step).sum(axis=0) / 2 <= 0.1 * promised
         for lane in np.flatnonzero(working):
-            learn_from_step(
-                curvature[lane], *(a[:, lane].copy() for a in (step, change, penalty.free))
-            )
+            learn_from_step(models[lane], step[:, lane].copy(), change[:, lane].copy())
         point, gradient = np.where(accepted, evaluated, point), np.where(accepted, trial, gradient)
         reach = np.where(accepted, 1.0, reach / 2)
         age += 1
     return Solution(point, violation)
-
-
-def _guess_pairs(curvature: Floats, layout: Layout) -> None:
-    """Fill the sparse block as if its columns were related through the dense ones alone."""
-    inputs, others = layout.inputs, slice(layout.intercept, layout.size)
-    for matrix in curvature:
-        mixed, dense = matrix[inputs, others], matrix[others, others]
-        padded = dense + np.diag(1e-5 * dense.diagonal() + 1e-12)
-        matrix[inputs, inputs] = mixed @ np.linalg.solve(padded, mixed.T)
-        # A 0/1 column times itself is that column times the constant.
-        np.fill_diagonal(matrix[inputs, inputs], mixed[:, 0])
 
 
 def _excess(point: Floats, gradient: Floats, l1: Floats, layout: Layout) -> Floats:
@@ -171,19 +179,12 @@ def _distance(step: Floats, diagonal: Floats, layout: Layout) -> Floats:
 
 
 def _bounded_step(
-    curvature: Floats, gradient: Floats, point: Floats, free: Bools, layout: Layout, l1: float
+    model: Quadratic, gradient: Floats, point: Floats, free: Bools, l1: float
 ) -> Floats:
-    """The Newton step that keeps gamma at 1 or less."""
-    indices, n_penalised = np.flatnonzero(free), int(free[layout.inputs].sum())
-    step = newton_step(curvature, gradient, point, indices, n_penalised, l1)
-    if not np.isfinite(step).all():
-        # Rounding has made the curvature indefinite. BFGS can start again from its diagonal.
-        curvature[:] = np.diag(np.abs(curvature.diagonal()))
-        step = newton_step(curvature, gradient, point, indices, n_penalised, l1)
-    log_rate = layout.log_rate
-    if step[log_rate] > -point[log_rate]:
-        at_bound = gradient - curvature[log_rate] * point[log_rate]
-        others = indices[indices != log_rate]
-        step = newton_step(curvature, at_bound, point, others, n_penalised, l1)
-        step[log_rate] = -point[log_rate]
+    """The Newton step that keeps gamma, whose logarithm is the last coefficient, at 1 or less."""
+    step = newton_step(model, gradient, point, free, l1)
+    if step[-1] > -point[-1]:
+        at_bound = gradient - model.border[-1] * point[-1]
+        step = newton_step(model, at_bound, point, np.append(free[:-1], False), l1)
+        step[-1] = -point[-1]
     return step

@@ -1,9 +1,10 @@
 """The whole analysis of a recording, as plain data."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,9 +15,16 @@ from spikeising.inference.checks.simulation import Simulated
 from spikeising.inference.checks.surrogates import surrogate_edges
 from spikeising.inference.drive.term import FittedTerm
 from spikeising.inference.explanation import explain_pairs
-from spikeising.inference.final_model import fit_final_model
+from spikeising.inference.final_model import FinalModel, fit_final_model
 from spikeising.inference.layers.evidence import pair_indices
-from spikeising.inference.network import Network, choose_edges, infer_network, regress
+from spikeising.inference.memory import require_room, room_for_halves
+from spikeising.inference.network import (
+    Network,
+    choose_edges,
+    count_without_drive,
+    infer_network,
+    regress,
+)
 from spikeising.inference.refit import refit_pairs
 from spikeising.inference.regression import Regression
 from spikeising.inference.settings import Settings
@@ -24,7 +32,17 @@ from spikeising.model.ising import Model
 from spikeising.recording.electrodes import same_electrode
 from spikeising.recording.transitions import count_flips
 from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.parallel import side_by_side
 from spikeising.support.progress import step
+
+
+class _Found(NamedTuple):
+    """A network before its checks, with the regression behind its edges."""
+
+    network: Network
+    explained_by: Ints | None
+    edges_without_drive: int | None
+    regression: Regression
 
 
 @dataclass(frozen=True)
@@ -70,16 +88,18 @@ class Analysis:
         executor: Executor | None = None,
     ) -> Self:
         """Find the network, refit it and check it."""
-        with step("Fitting the network"):
-            inferred = infer_network(binned.data, settings, threads, count_without_drive=True)
-            network, regression = inferred.network, inferred.edges
-            assert network.functional is not None
-            explained_by = explain_pairs(regression, network.functional.found, settings.directed)
-        without_drive = inferred.n_edges_without_drive
-        del inferred
-        return cls._checked(
-            binned, settings, network, explained_by, without_drive, regression, executor
-        )
+
+        def find() -> _Found:
+            with step("Fitting the network"):
+                inferred = infer_network(binned.data, settings, threads, counting=True)
+                network, regression = inferred.network, inferred.edges
+                assert network.functional is not None
+                explained_by = explain_pairs(
+                    regression, network.functional.found, settings.directed
+                )
+            return _Found(network, explained_by, inferred.n_edges_without_drive, regression)
+
+        return cls._checked(binned, settings, find, threads, executor)
 
     def with_threshold(self, threshold: str | float, threads: int | None = None) -> Self:
         """Choose the edges again from the same estimates, and redo the refit and the checks.
@@ -97,35 +117,47 @@ class Analysis:
             A new result. This one is unchanged.
         """
         settings, data = replace(self.settings, threshold=threshold), self.binned.data
-        selection = choose_edges(self.network.evidence, data, settings)
-        network = replace(self.network, selection=selection)
-        regression = replace(regress(data, settings, threads), common=network.common)
-        without_drive = None
-        if settings.drive == "auto":
-            with step("Fitting without the drive terms"):
-                plain = infer_network(data, replace(settings, drive="none"), threads)
-            without_drive = int(plain.network.selection.edges.sum())
-        return self._checked(
-            self.binned, settings, network, self.explained_by, without_drive, regression, None
-        )
+
+        def find() -> _Found:
+            selection = choose_edges(self.network.evidence, data, settings)
+            network = replace(self.network, selection=selection)
+            regression = replace(regress(data, settings, threads), common=network.common)
+            without_drive = None
+            if settings.drive == "auto":
+                with step("Fitting without the drive terms"):
+                    without_drive = count_without_drive(data, settings, threads)
+            return _Found(network, self.explained_by, without_drive, regression)
+
+        return self._checked(self.binned, settings, find, threads, None)
 
     @classmethod
     def _checked(
         cls,
         binned: Binned,
         settings: Settings,
-        network: Network,
-        explained_by: Ints | None,
-        edges_without_drive: int | None,
-        regression: Regression,
+        find: Callable[[], _Found],
+        threads: int | None,
         executor: Executor | None,
     ) -> Self:
-        data, threads = binned.data, regression.threads
-        with step("Refitting and simulating"):
-            weights = refit_pairs(regression, network.selection.edges, settings.directed)
-            final = fit_final_model(regression, weights, settings.seed)
-        with step("Checking each half against the other"):
-            held_out = check_held_out(data, settings, threads)
+        data = binned.data
+        require_room(data)
+
+        def on_the_whole() -> tuple[Network, Ints | None, int | None, FinalModel]:
+            network, explained_by, edges_without_drive, regression = find()
+            with step("Refitting and simulating"):
+                weights = refit_pairs(regression, network.selection.edges, settings.directed)
+                final = fit_final_model(regression, weights, settings.seed)
+            return network, explained_by, edges_without_drive, final
+
+        def on_the_halves() -> HeldOut:
+            with step("Checking each half against the other"):
+                return check_held_out(data, settings, threads)
+
+        if room_for_halves(data):
+            whole, held_out = side_by_side([on_the_whole, on_the_halves], threads)
+        else:
+            whole, held_out = on_the_whole(), on_the_halves()
+        network, explained_by, edges_without_drive, final = whole
         copies = surrogate_edges(data, settings, threads, executor) if settings.surrogates else None
         return cls(
             settings=settings,

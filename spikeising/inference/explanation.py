@@ -32,7 +32,7 @@ def explain_pairs(regression: Regression, functional: Bools, directed: bool) -> 
 
     def fit(batch: TargetUnits) -> _Weights:
         chosen, places = inputs[batch.units].T, batch.layout.inputs
-        constant = batch.fit_term(None, chosen, batch.start, ROUGHLY)
+        constant = batch.fit_term(None, chosen, batch.with_guesses(batch.start, chosen), ROUGHLY)
         with_term = [batch.fit_term(term, chosen, constant, ROUGHLY)[places] for term in terms]
         return _Weights(constant[places], np.array(with_term))
 

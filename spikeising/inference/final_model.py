@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from spikeising.estimators.columns import write_by_unit
+from spikeising.estimators.kernels import column_sums
 from spikeising.inference.checks.scores import Comparison
 from spikeising.inference.checks.simulation import Simulated, check_simulation, replayed
 from spikeising.inference.checks.single_flips import check_as_published, check_single_flips
@@ -13,7 +15,7 @@ from spikeising.inference.refit import fit_model_and_baseline
 from spikeising.inference.regression import Regression, TargetUnits
 from spikeising.model.ising import Model
 from spikeising.recording.transitions import single_flip_rows
-from spikeising.support.arrays import Floats
+from spikeising.support.arrays import Floats, Ints
 from spikeising.support.parallel import serial_blas
 
 
@@ -44,19 +46,15 @@ def fit_final_model(regression: Regression, weights: Floats, seed: int) -> Final
 
     def fit(batch: TargetUnits) -> _Fitted:
         models = fit_model_and_baseline(batch, weights)
-        log_odds = np.array([batch.log_odds(model) for model in models])
-        only_inputs = models.coupled.copy()
-        only_inputs[batch.layout.field] = 0
-        inputs = batch.log_odds(only_inputs)
-
-        ours = np.flatnonzero(np.isin(flipped, batch.units))
-        places, members = flip_places[ours], flipped[ours] - batch.units[0]
-        flip_chances[:, ours] = expit(
-            -batch.targets.signs[places, members] * log_odds[:, places, members]
-        )
-        drives = log_odds[:, simulated_places]
-        drives[0] -= inputs[simulated_places]
-        return _Fitted(_constant_intercept(log_odds[0], inputs), np.array(models), drives / 2)
+        drives = np.empty((2, batch.n_distinct, len(simulated_places)), np.float32)
+        for model, series in zip(models, drives, strict=True):
+            _write_drive(batch, model, simulated_places, series)
+        if not batch.hidden_updates:
+            ours = np.flatnonzero(np.isin(flipped, batch.units))
+            places, members = flip_places[ours], flipped[ours] - batch.units[0]
+            flip_chances[:, ours] = [_flip_chances(batch, m, places, members) for m in models]
+        intercept = _constant_intercept(batch, models.coupled)
+        return _Fitted(intercept, np.array(models), drives.swapaxes(1, 2))
 
     fitted = regression.map(fit, "Fitting the fields")
     coupled, _ = fitted.coefficients.swapaxes(0, 1)
@@ -82,18 +80,42 @@ def fit_final_model(regression: Regression, weights: Floats, seed: int) -> Final
     )
 
 
-def _constant_intercept(log_odds: Floats, inputs: Floats) -> Floats:
+def _write_drive(batch: TargetUnits, model: Floats, places: Ints, series: Floats) -> None:
+    """Write the field without the couplings, at some rising `places` among the rows."""
+    drive = model.copy()
+    drive[batch.layout.inputs] = 0
+    for forecast in batch.under(drive):
+        first, stop = np.searchsorted(places, (forecast.rows.start, forecast.rows.stop))
+        log_odds = forecast.log_odds.take(places[first:stop] - forecast.first, axis=0)
+        write_by_unit(log_odds, 0.5, series, first)
+
+
+def _flip_chances(batch: TargetUnits, model: Floats, places: Ints, members: Ints) -> Floats:
+    """The chance that an update flips each of the batch's `members`, at its place in the rows."""
+    chances = np.empty(len(places))
+    for forecast in batch.under(model):
+        here = slice(*np.searchsorted(places, (forecast.rows.start, forecast.rows.stop)))
+        at = places[here] - forecast.first, members[here]
+        chances[here] = expit(-forecast.part.targets.signs[at] * forecast.log_odds[at])
+    return chances
+
+
+def _constant_intercept(batch: TargetUnits, model: Floats) -> Floats:
     """The intercept that, in place of the drive, leaves each unit as active on average."""
-    # NumPy sums much faster along rows.
-    wanted, inputs = _mean_log_odds(log_odds.T.copy()), inputs.T.copy()
-    intercept = wanted - inputs.mean(axis=1)
+    layout, constant = batch.layout, model.copy()
+    wanted, constant[layout.field] = _mean_log_odds(batch, model), 0
+    constant[layout.intercept] = wanted - batch.regression.mean_activity @ model[layout.inputs]
     for _ in range(100):
-        miss = wanted - _mean_log_odds(inputs + intercept[:, None].astype(np.float32))
-        intercept += miss
+        miss = wanted - _mean_log_odds(batch, constant)
+        constant[layout.intercept] += miss
         if np.abs(miss).max() < 1e-4:
             break
-    return intercept
+    return constant[layout.intercept]
 
 
-def _mean_log_odds(log_odds: Floats) -> Floats:
-    return logit((1 / (1 + np.exp(-log_odds))).mean(axis=1).astype(float).clip(1e-9, 1 - 1e-9))
+def _mean_log_odds(batch: TargetUnits, model: Floats) -> Floats:
+    """The log-odds of a unit's mean chance of being active after an update."""
+    always_updated = model.copy()
+    always_updated[batch.layout.log_rate] = 0
+    total = np.sum([column_sums(f.active_chances()) for f in batch.under(always_updated)], axis=0)
+    return logit((total / len(batch.regression.rows)).clip(1e-9, 1 - 1e-9))

@@ -4,21 +4,23 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
+from spikeising.estimators.columns import write_by_unit
+from spikeising.estimators.curvature import Curvature
 from spikeising.estimators.layout import Layout
 from spikeising.estimators.losses import DYNAMIC, l1_weight
-from spikeising.estimators.scores import score_and_weight
-from spikeising.estimators.solver import Penalty, Solution
-from spikeising.inference.lags import Predictions
+from spikeising.estimators.solver import Solution
 from spikeising.inference.layers.estimates import Estimates, InputEstimates
 from spikeising.inference.layers.leak import common_leak
 from spikeising.inference.layers.serial import Series, calibrate, summarise
-from spikeising.inference.regression import COUPLING_RIDGE, ROUGHLY, TOLERANCE, TargetUnits
+from spikeising.inference.regression import COUPLING_RIDGE, TOLERANCE, TargetUnits
 from spikeising.inference.settings import Settings
+from spikeising.inference.variances import variances
 from spikeising.model.ising import LOG_ODDS_PER_COUPLING
-from spikeising.recording.moments import correlations
 from spikeising.support.arrays import Floats
+
+# In standard errors. The fit without inputs need only come near.
+_AS_A_START = 3.0
 
 
 class Inputs(NamedTuple):
@@ -37,8 +39,8 @@ class Inputs(NamedTuple):
         the inputs that was put down to drive, and in the predicted bin.
     series
         The summary of the unit's scores and activity that calibrates its tests.
-    predictions
-        What the other lags are measured from. Its series are empty unless they were asked for.
+    fitted
+        All coefficients of the fit under the weak ridge.
     uncoupled
         The coefficients of a rough fit without inputs, from which later fits start.
     violation
@@ -52,36 +54,38 @@ class Inputs(NamedTuple):
     same_bin: Floats
     same_bin_variance: Floats
     series: Series
-    predictions: Predictions
+    fitted: Floats
     uncoupled: Floats
     violation: Floats
 
-    def calibrated(self, activity: Floats) -> InputEstimates:
-        """Return the estimates of all units with calibrated tests. `activity` is (rows, units)."""
+    def calibrated(self, correlations: Floats) -> InputEstimates:
+        """Return the estimates of all units with calibrated tests, given their `correlations`."""
         calibration = calibrate(self.series)
         # Two units that are active together also share part of their two tests.
-        overlap = np.minimum(calibration.overlap + correlations(activity, activity) ** 2, 1)
+        overlap = np.minimum(calibration.overlap + correlations**2, 1)
         return InputEstimates(
             self.unshrunk.widened(calibration.inflation), overlap, calibration.skew
         )
 
 
-def estimate_inputs(
-    batch: TargetUnits, settings: Settings, penalised: bool = True, predictions: bool = True
-) -> Inputs:
+def estimate_inputs(batch: TargetUnits, settings: Settings, penalised: bool = True) -> Inputs:
     """Fit a batch by likelihood and test each input; then, if `penalised`, fit D-RISE or D-RPLE."""
     layout = batch.layout
-    uncoupled = batch.fit(batch.penalty(inputs=False), batch.start, tolerance=ROUGHLY).coefficients
+    uncoupled = batch.fit(
+        batch.penalty(inputs=False), batch.start, tolerance=_AS_A_START
+    ).coefficients
     # The number of active units is the sum of the inputs, so its weight must be held.
     weak = batch.penalty(batch.every_input)
     weak.free[batch.starting_count] = False
-    full = batch.fit(weak, uncoupled)
+    full = batch.fit(weak, batch.with_guesses(uncoupled, batch.every_input))
     fitted, held = full.coefficients, full.coefficients[batch.starting_count].sum(axis=0)
-    log_odds = batch.log_odds(fitted)
 
-    information = batch.information(fitted, log_odds)
+    information, free = batch.information(fitted), weak.free.copy()
+    free[layout.log_rate] &= fitted[layout.log_rate] < 0
     under_drive = _under_drive(information, fitted, layout) - held
-    variance, collinearity = _variances(information, weak, fitted, layout)
+    variance = variances(information, np.asarray(weak.ridge), free)
+    # How many times the other coefficients raise an input's variance.
+    collinearity = (variance * (information.diagonal + weak.ridge))[layout.inputs]
     del information
     totals = (fitted[layout.inputs] + held) / LOG_ODDS_PER_COUPLING
     variance /= LOG_ODDS_PER_COUPLING**2
@@ -103,7 +107,11 @@ def estimate_inputs(
 
     # The likelihood ratio stays valid for rare units, where estimate / standard error does not.
     removed = value * LOG_ODDS_PER_COUPLING
-    lost = batch.likelihood_lost(fitted, log_odds, removed)
+    lost = np.zeros(removed.shape)
+    scores = np.empty((batch.n_distinct, len(batch.regression.rows)), np.float32)
+    for forecast in batch.under(fitted):
+        lost += forecast.likelihood_lost(removed)
+        write_by_unit(forecast.scores_and_weights()[0], 1.0, scores, forecast.first)
     lost += (
         COUPLING_RIDGE / 2 * ((fitted[layout.inputs] - removed) ** 2 - fitted[layout.inputs] ** 2)
     )
@@ -111,9 +119,6 @@ def estimate_inputs(
     unshrunk = Estimates(value, variance[layout.inputs], z).less(0.0, doubts)
 
     sparse = _fit_penalised(batch, settings, fitted, common) if penalised else full
-    rates = np.exp(fitted[layout.log_rate])
-    scores, _ = score_and_weight(log_odds.T, rates, batch.before.T, batch.after.T)
-    counted = batch.targets.flips + batch.targets.stays
     return Inputs(
         sparse.coefficients[layout.inputs] / LOG_ODDS_PER_COUPLING if penalised else value,
         unshrunk,
@@ -121,37 +126,20 @@ def estimate_inputs(
         common,
         same_bin,
         same_bin_variance,
-        summarise(scores.T * counted, batch.before, layout.n_inputs),
-        _predict(batch, fitted, log_odds) if predictions else _no_predictions(rates),
+        summarise(scores, batch.starting_states(), layout.n_inputs),
+        fitted,
         uncoupled,
         np.maximum(full.violation, sparse.violation),
     )
 
 
-def _variances(
-    information: Floats, weak: Penalty, fitted: Floats, layout: Layout
-) -> tuple[Floats, Floats]:
-    """Each coefficient's variance, and how many times the other coefficients raise an input's."""
-    free = weak.free.copy()
-    free[layout.log_rate] &= fitted[layout.log_rate] < 0
-    diagonal = np.einsum("ukk->ku", information) + weak.ridge
-    variance = 1 / diagonal
-    for unit, matrix in enumerate(information):
-        places = np.flatnonzero(free[:, unit])
-        matrix = matrix[np.ix_(places, places)]
-        # The information is summed in float32, so it is only positive definite beyond its rounding.
-        np.fill_diagonal(matrix, diagonal[places, unit] * (1 + 1e-6))
-        root, _ = lapack.dtrtri(np.linalg.cholesky(matrix).T, lower=False, overwrite_c=True)
-        variance[places, unit] = np.einsum("ij,ij->i", root, root)
-    return variance, (variance * diagonal)[layout.inputs]
-
-
-def _under_drive(information: Floats, fitted: Floats, layout: Layout) -> Floats:
+def _under_drive(information: Curvature, fitted: Floats, layout: Layout) -> Floats:
     """How far the fitted drive is above its mean when each input is active: (inputs, units)."""
-    drive = np.einsum("ujk,ku->ju", information[:, :, layout.covariates], fitted[layout.covariates])
-    weights = np.maximum(information[:, :, layout.intercept].T, 1e-300)
-    mean = drive[layout.intercept] / weights[layout.intercept]
-    return drive[layout.inputs] / weights[layout.inputs] - mean
+    # The information of the intercept with a column is that column's weighted sum.
+    sums = np.concatenate([information.mixed, information.dense[..., :1]], axis=2)
+    drive = np.einsum("ukj,ku->ju", sums[:, 1:-1], fitted[layout.covariates])
+    means = drive / np.maximum(sums[:, 0].T, 1e-300)
+    return means[layout.inputs] - means[layout.intercept]
 
 
 def _fit_penalised(
@@ -165,26 +153,3 @@ def _fit_penalised(
     # The paper's first gap turns on the fourth decimal.
     tolerance = TOLERANCE if batch.hidden_updates else TOLERANCE / 1000
     return batch.fit(penalty, batch.with_common(fitted, common), loss.screening, tolerance)
-
-
-def _predict(batch: TargetUnits, fitted: Floats, log_odds: Floats) -> Predictions:
-    concurrent, from_past = batch.regression.drive.concurrent, fitted
-    if len(concurrent):
-        penalty, start = batch.penalty(inputs=False), fitted.copy()
-        penalty.free[concurrent], start[concurrent] = False, 0
-        from_past = batch.fit(penalty, start, tolerance=ROUGHLY).coefficients
-    log_odds_from_past = batch.log_odds(from_past) if len(concurrent) else log_odds
-    rates = np.exp(from_past[batch.layout.log_rate])
-    flip_chances = np.float32(rates) / (1 + np.exp(batch.targets.signs * log_odds_from_past))
-    return Predictions(
-        log_odds.astype(np.float16, order="F"),
-        np.exp(fitted[batch.layout.log_rate]),
-        log_odds_from_past.astype(np.float16, order="F"),
-        rates,
-        (batch.after - np.abs(batch.before - flip_chances)).astype(np.float16, order="F"),
-    )
-
-
-def _no_predictions(rates: Floats) -> Predictions:
-    empty = np.empty((0, len(rates)), np.float16)
-    return Predictions(empty, rates, empty, rates, empty)

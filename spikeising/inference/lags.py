@@ -7,39 +7,46 @@ docs/derivations.md has the steps.
 """
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from spikeising.estimators.scores import score_and_weight
+from spikeising.estimators.columns import write_by_unit
+from spikeising.estimators.kernels import column_sums
+from spikeising.estimators.lagged import (
+    POOLED,
+    POOLED_SQUARE,
+    SQUARE,
+    SURPRISE,
+    SURPRISE_SCALE,
+    Product,
+    sum_products,
+    sum_where_active,
+)
 from spikeising.inference.layers.estimates import Estimates
+from spikeising.inference.regression import ROUGHLY, Regression, TargetUnits
 from spikeising.model.ising import LOG_ODDS_PER_COUPLING
-from spikeising.recording.spins import Spins
-from spikeising.support.arrays import Floats, Ints
-from spikeising.support.parallel import stop_if_cancelled, thread_map
+from spikeising.support.arrays import Floats
 
 LAGS = ((0, 0), (1, 1), (2, 2), (3, 3), (4, 4), (5, 5), (6, 12))
 """The first and last lag, in bins, of each effect. Lag 1 is the model's own."""
 
 CONTROL_LAGS = (2, 3, 4, 5)
 
-_LONGEST = max(last for _, last in LAGS)
-_ROWS_AT_ONCE, _UNITS_AT_ONCE = 2048, 160
-
-
-class Predictions(NamedTuple):
-    """Two fits of every unit. Series are float16, (units, rows); update rates are (units,).
-
-    The fit `from_past` leaves out whatever looks at other units in the predicted bin, and
-    `surprises` is the unit's activity in that bin less what this fit expected.
-    """
-
-    log_odds: Floats
-    update_rates: Floats
-    log_odds_from_past: Floats
-    update_rates_from_past: Floats
-    surprises: Floats
+_SCORE, _WEIGHT, _SCORE_FROM_PAST, _WEIGHT_FROM_PAST, _OWN_SURPRISE = range(5)
+_POOL = LAGS[-1][1] - LAGS[-1][0] + 1
+# In the order of `_Sums`.
+_PRODUCTS = np.array(
+    [
+        *(Product(_SCORE, SURPRISE if a == b else POOLED, a) for a, b in LAGS),
+        *(Product(_WEIGHT, SQUARE if a == b else POOLED_SQUARE, a) for a, b in LAGS),
+        Product(_SCORE_FROM_PAST, SURPRISE, 0),
+        Product(_WEIGHT_FROM_PAST, SQUARE, 0),
+        Product(_WEIGHT, SURPRISE, 1),
+        Product(_OWN_SURPRISE, SURPRISE, 0),
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,7 @@ class LagEffects:
 
 
 class _Sums(NamedTuple):
-    """Sums over the rows, (units, inputs). The first two have a last axis for `LAGS` in between.
+    """Sums over the rows, (units, inputs). The first two have an axis for `LAGS` in between.
 
     With s a unit's score, w its weight, e an input's surprise and x the input's starting state.
     """
@@ -83,29 +90,50 @@ class _Sums(NamedTuple):
     score_from_past: Floats
     information_from_past: Floats
     weighted_surprise: Floats  # w e, at lag 1
+    surprise_products: Floats
     weighted_state: Floats  # w x
     weighted_product: Floats  # w x e, at lag 1
     weight: Floats
-    surprise_products: Floats
 
 
-def measure_lags(
-    spins: Spins, rows: Ints, predictions: Predictions, threads: int | None
-) -> LagEffects:
-    """Measure every input's effect at each of `LAGS`, from fits of the transitions in `rows`."""
-    n_parts = -(-spins.n_units // _UNITS_AT_ONCE)
-    parts = thread_map(
-        lambda units: _sum_rows(spins, rows, predictions, slice(units.min(), units.max() + 1)),
-        np.array_split(np.arange(spins.n_units), n_parts),
-        threads,
-        "Measuring the other lags",
-    )
-    sums = _Sums(*map(np.concatenate, zip(*parts, strict=True)))
-    del parts
+class Surprises:
+    """Every unit's activity in each predicted bin, less what a fit from the past expected.
+
+    That fit leaves out whatever looks at other units in the predicted bin.
+
+    Attributes
+    ----------
+    values : ndarray of int16, shape (units, rows)
+        Times `SURPRISE_SCALE`.
+    fitted, from_past : ndarray, shape (units, coefficients)
+        The full fit, and the fit from the past.
+    """
+
+    def __init__(self, regression: Regression) -> None:
+        n_units, size = regression.spins.n_units, regression.drive.layout.size
+        self.values = np.empty((n_units, len(regression.rows)), np.int16)
+        self.fitted, self.from_past = np.empty((2, n_units, size))
+
+    def add(self, batch: TargetUnits, fitted: Floats) -> None:
+        """Fill in the units of a `batch`, from the coefficients of their full fit."""
+        concurrent, from_past = batch.regression.drive.concurrent, fitted
+        if len(concurrent):
+            penalty, start = batch.penalty(inputs=False), fitted.copy()
+            penalty.free[concurrent], start[concurrent] = False, 0
+            from_past = batch.fit(penalty, start, tolerance=ROUGHLY).coefficients
+        self.fitted[batch.units], self.from_past[batch.units] = fitted.T, from_past.T
+        ours = self.values[batch.units[0] : batch.units[-1] + 1]
+        for forecast in batch.under(from_past):
+            write_by_unit(forecast.surprises(), SURPRISE_SCALE, ours, forecast.first)
+
+
+def measure_lags(regression: Regression, surprises: Surprises) -> LagEffects:
+    """Measure every input's effect at each of `LAGS`."""
+    sums = regression.map(partial(_sum_rows, surprises), "Measuring the other lags")
     spread = np.sqrt(sums.surprise_products.diagonal()) + 1e-12
     correlations = np.clip(sums.surprise_products / np.outer(spread, spread), -1, 1)
     # The ridge keeps two copies of one cell from making the matrix singular.
-    precision = np.linalg.inv(correlations + 0.01 * np.eye(spins.n_units)) * 1.01
+    precision = np.linalg.inv(correlations + 0.01 * np.eye(len(spread))) * 1.01
 
     scores, information = sums.score.swapaxes(0, 1), sums.information.swapaxes(0, 1) + 1e-9
     same_bin, next_bin = LAGS.index((0, 0)), LAGS.index((1, 1))
@@ -128,48 +156,20 @@ def measure_lags(
     )
 
 
-def _sum_rows(spins: Spins, rows: Ints, fits: Predictions, units: slice) -> _Sums:
-    totals = None
-    for first in range(0, len(rows), _ROWS_AT_ONCE):
-        stop_if_cancelled()
-        block = slice(first, first + _ROWS_AT_ONCE)
-        before, after = (
-            spins.activity[rows[block] + step].astype(np.float32).toarray("F").T for step in (0, 1)
-        )
-        states = before[units], after[units]
-        score, weight = score_and_weight(
-            fits.log_odds[units, block], fits.update_rates[units], *states
-        )
-        score_from_past, weight_from_past = score_and_weight(
-            fits.log_odds_from_past[units, block], fits.update_rates_from_past[units], *states
-        )
-        recent = fits.surprises[:, max(first - _LONGEST, 0) : block.stop].astype(np.float32)
-        recent = np.pad(recent, ((0, 0), (max(_LONGEST - first, 0), 0)))
-        squares = recent * recent
-        at = [slice(_LONGEST - lag, recent.shape[1] - lag) for lag in range(_LONGEST + 1)]
-        by_lag = []
-        for shortest, longest in LAGS:
-            surprise, square = recent[:, at[shortest]], squares[:, at[shortest]]
-            if longest > shortest:
-                surprise = reduce(np.add, (recent[:, lag] for lag in at[shortest : longest + 1]))
-                square = surprise * surprise
-            by_lag.append((score @ surprise.T, weight @ square.T))
-        now, last = recent[:, at[0]], recent[:, at[1]]
-        sums = (
-            *(np.stack(part, axis=1) for part in zip(*by_lag, strict=True)),
-            score_from_past @ now.T,
-            weight_from_past @ squares[:, at[0]].T,
-            weight @ last.T,
-            weight @ before.T,
-            weight @ (before * last).T,
-            weight.sum(axis=1, keepdims=True),
-            now[units] @ now.T,
-        )
-        totals = totals or _Sums(*(np.zeros(part.shape) for part in sums))
-        for total, part in zip(totals, sums, strict=True):
-            total += part
-    assert totals is not None
-    return totals
+def _sum_rows(surprises: Surprises, batch: TargetUnits) -> _Sums:
+    n_inputs, n_units = batch.layout.n_inputs, len(batch.units)
+    products = np.zeros((len(_PRODUCTS), n_inputs, n_units))
+    (state, product), total = np.zeros((2, n_inputs, n_units)), np.zeros((1, n_units))
+    fits = (batch.under(each[batch.units].T) for each in (surprises.fitted, surprises.from_past))
+    for full, from_past in zip(*fits, strict=True):
+        score, weight = full.scores_and_weights()
+        series = score, weight, *from_past.scores_and_weights(), from_past.surprises()
+        products += sum_products(series, surprises.values, full.first, _PRODUCTS, _POOL)
+        state += full.sum_by_input(weight)
+        product += sum_where_active(full.part.design, weight, surprises.values, full.first)
+        total += column_sums(weight)
+    scores, information, others = np.split(products, [len(LAGS), 2 * len(LAGS)])
+    return _Sums(scores, information, *others, state, product, total)  # type: ignore[call-arg]
 
 
 def _given_other_inputs(

@@ -9,7 +9,7 @@ import numpy as np
 from spikeising.inference.data import Data
 from spikeising.inference.drive.terms import Drive, learn_terms
 from spikeising.inference.inputs import Inputs, estimate_inputs
-from spikeising.inference.lags import LAGS, LagEffects, measure_lags
+from spikeising.inference.lags import LAGS, LagEffects, Surprises, measure_lags
 from spikeising.inference.layers.edges import EdgeControls, next_bin, weigh_edges
 from spikeising.inference.layers.estimates import Estimates, InputEstimates, Tested, with_tests
 from spikeising.inference.layers.evidence import (
@@ -21,8 +21,11 @@ from spikeising.inference.layers.evidence import (
 )
 from spikeising.inference.layers.selection import Selection, select_edges
 from spikeising.inference.layers.synchrony import in_step_with_population, weigh_synchrony
-from spikeising.inference.regression import TOLERANCE, Regression
+from spikeising.inference.memory import worth_keeping
+from spikeising.inference.regression import TOLERANCE, Regression, TargetUnits
 from spikeising.inference.settings import Settings
+from spikeising.model.ising import LOG_ODDS_PER_COUPLING
+from spikeising.recording.moments import correlations
 from spikeising.support.arrays import Bools, Floats
 from spikeising.support.parallel import serial_blas
 
@@ -98,11 +101,12 @@ def regress(data: Data, settings: Settings, threads: int | None) -> Regression:
     with serial_blas():
         terms = learn_terms(data) if settings.drive == "auto" else []
     drive = Drive(terms, data.spins.n_units)
-    return Regression(data.spins, data.rows, drive, settings.transitions, threads)
+    keeps_parts = worth_keeping(len(data.rows), drive)
+    return Regression(data.spins, data.rows, drive, settings.transitions, threads, keeps_parts)
 
 
 def infer_network(
-    data: Data, settings: Settings, threads: int | None = None, count_without_drive: bool = False
+    data: Data, settings: Settings, threads: int | None = None, counting: bool = False
 ) -> Inferred:
     """Estimate and test every pair in each layer, and choose the edges.
 
@@ -114,16 +118,17 @@ def infer_network(
         How to fit them.
     threads : int, optional
         The cores to use.
-    count_without_drive : bool
+    counting : bool
         Whether to count the edges that constant fields would give, which takes one more fit.
     """
     directed, duplicate = settings.directed, _duplicates(data, settings)
     with serial_blas():
         regression = regress(data, settings, threads)
-        main = every = _fit(regression, settings, lags=settings.transitions == "all")
+        fit = partial(_fit, settings=settings, together=_together(data))
+        main = every = fit(regression, lags=settings.transitions == "all")
         if every.lags is None:
             # Only the edges follow `transitions`. A coincidence, for one, is two flips at once.
-            every = _fit(regression.on_all(data.rows), settings, penalised=False)
+            every = fit(regression.on_all(data.rows), penalised=False)
         assert every.lags is not None
         known = _edge_controls(every, every.lags)
         at_lag_1 = next_bin(every.estimates, known, directed=False, leak=False)
@@ -131,18 +136,16 @@ def infer_network(
         constant, controls, synchrony, in_step, n_without = every, None, None, None, None
         if settings.drive == "auto":
             plain = regress(data, replace(settings, drive="none"), threads)
-            serves_count = count_without_drive and every is main
-            constant = _fit(plain.on_all(data.rows), settings, penalised=serves_count, lags=False)
+            plain = replace(plain, guesses=every.regression.guesses)
+            serves_count = counting and every is main
+            constant = fit(plain.on_all(data.rows), penalised=serves_count, lags=False)
             controls = known if every is main else known._replace(predictable=None)
             synchrony = weigh_synchrony(every.lags, at_lag_1)
             excess = every.inputs.same_bin - np.maximum(every.inputs.common, 0)
             in_step = in_step_with_population(every.lags, excess, every.inputs.same_bin_variance)
-            if count_without_drive:
-                like_main = constant if serves_count else _fit(plain, settings, lags=False)
-                plainly = weigh_edges(
-                    like_main.inputs.penalised, like_main.estimates, None, directed
-                )
-                n_without = int(choose_edges(plainly, data, settings).edges.sum())
+            if counting:
+                like_main = constant if serves_count else fit(plain, lags=False)
+                n_without = _count_plainly(like_main, data, settings)
         evidence = weigh_edges(main.inputs.penalised, main.estimates, controls, directed)
 
     network = Network(
@@ -159,25 +162,54 @@ def infer_network(
     return Inferred(network, main.regression, constant.regression, n_without)
 
 
+def count_without_drive(data: Data, settings: Settings, threads: int | None) -> int:
+    """Count the edges that constant fields would give."""
+    plain = regress(data, replace(settings, drive="none"), threads)
+    with serial_blas():
+        return _count_plainly(_fit(plain, settings, _together(data), lags=False), data, settings)
+
+
 def choose_edges(evidence: Evidence, data: Data, settings: Settings) -> Selection:
     """Apply the threshold of `settings`."""
     return select_edges(evidence, settings.threshold, _duplicates(data, settings))
 
 
 def _fit(
-    regression: Regression, settings: Settings, penalised: bool = True, lags: bool = True
+    regression: Regression,
+    settings: Settings,
+    together: Floats,
+    penalised: bool = True,
+    lags: bool = True,
 ) -> _Fit:
-    work = partial(estimate_inputs, settings=settings, penalised=penalised, predictions=lags)
-    inputs = regression.map(work, "Estimating couplings")
-    estimates = inputs.calibrated(regression.activity)
-    effects = None
-    if lags:
-        spins, rows = regression.spins, regression.rows
-        effects = measure_lags(spins, rows, inputs.predictions, regression.threads)
-    regression = replace(regression, uncoupled=inputs.uncoupled, common=inputs.common)
-    # These two grow with units times bins, and have served their purpose.
-    inputs = inputs._replace(series=None, predictions=None)  # type: ignore[arg-type]
+    """Fit every unit. `together` holds the correlations of the starting states."""
+    surprises = Surprises(regression) if lags else None
+
+    def estimate(batch: TargetUnits) -> Inputs:
+        inputs = estimate_inputs(batch, settings, penalised)
+        if surprises:
+            surprises.add(batch, inputs.fitted)
+        return inputs
+
+    inputs = regression.map(estimate, "Estimating couplings")
+    estimates = inputs.calibrated(together)
+    # The spectra are large, and have served their purpose.
+    inputs = inputs._replace(series=None)  # type: ignore[arg-type]
+    effects = measure_lags(regression, surprises) if surprises else None
+    guesses = inputs.unshrunk.value * LOG_ODDS_PER_COUPLING
+    regression = replace(
+        regression, uncoupled=inputs.uncoupled, common=inputs.common, guesses=guesses
+    )
     return _Fit(regression, inputs, estimates, effects)
+
+
+def _together(data: Data) -> Floats:
+    starting = data.spins.activity[data.rows]
+    return correlations(starting, starting)
+
+
+def _count_plainly(fit: _Fit, data: Data, settings: Settings) -> int:
+    evidence = weigh_edges(fit.inputs.penalised, fit.estimates, None, settings.directed)
+    return int(choose_edges(evidence, data, settings).edges.sum())
 
 
 def _edge_controls(fit: _Fit, lags: LagEffects) -> EdgeControls:

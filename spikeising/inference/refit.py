@@ -33,7 +33,8 @@ def refit_pairs(regression: Regression, chosen: Bools, directed: bool) -> Floats
         return np.zeros(inputs.shape)
 
     def refit(batch: TargetUnits) -> _Refitted:
-        fitted = batch.fit(batch.penalty(inputs[batch.units].T), batch.without_inputs())
+        ours = inputs[batch.units].T
+        fitted = batch.fit(batch.penalty(ours), batch.with_guesses(batch.without_inputs(), ours))
         return _Refitted(fitted.coefficients[batch.layout.inputs])
 
     weights = regression.map(refit, "Refitting the chosen pairs").weights
@@ -45,6 +46,5 @@ def fit_model_and_baseline(batch: TargetUnits, weights: Floats) -> ModelAndBasel
     uncoupled = batch.fit_fields(batch.without_inputs())
     if not weights[batch.units].any():
         return ModelAndBaseline(uncoupled, uncoupled)
-    start = uncoupled.copy()
-    start[batch.layout.inputs] = weights[batch.units].T
+    start = batch.with_inputs(uncoupled, weights[batch.units].T)
     return ModelAndBaseline(batch.fit_fields(start), uncoupled)

@@ -1,23 +1,22 @@
 """The regression of each unit's next spin on all starting spins and on the drive."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from spikeising.estimators.batches import Batch, PerUnit, map_batches
-from spikeising.estimators.problem import Design, Targets
+from spikeising.estimators.batches import Batch, PerUnit, crowding, map_batches
+from spikeising.estimators.problem import Design, Part, Remade, Targets, in_parts
 from spikeising.estimators.solver import Penalty, Solution
 from spikeising.inference.drive.bursts import Bursts
 from spikeising.inference.drive.term import DriveTerm
 from spikeising.inference.drive.terms import Drive
+from spikeising.inference.memory import threads_that_fit
 from spikeising.model.ising import LOG_ODDS_PER_COUPLING
 from spikeising.recording.spins import Spins
 from spikeising.recording.transitions import count_flips, outcomes
 from spikeising.support.arrays import Bools, Floats, Ints
-from spikeising.support.parallel import count_cores
 
 TOLERANCE = 0.03
 """The optimality violation at which a fit stops, in standard errors."""
@@ -31,15 +30,16 @@ ROUGHLY = 0.5
 _FIELD_TOLERANCE = 0.1
 _DRIVE_RIDGE = 1.0
 _INTERCEPT_RIDGE = 0.01
-_WORKING_MEMORY = 8e9
 
 
 @dataclass(frozen=True)
 class Regression:
     """The transitions that start in the bins `rows`, as the solver takes them.
 
-    Once they are known, `uncoupled` keeps the coefficients of the units without couplings, and
-    `common` the coupling that all inputs of each unit share and that is put down to drive.
+    With `keeps_parts`, the covariates are made once, and otherwise for each pass over the rows.
+    Once they are known, `uncoupled` keeps the coefficients of the units without couplings, `common`
+    the coupling that all inputs of each unit share and that is put down to drive, and `guesses` the
+    weights of the inputs, (units, inputs), that later fits start from.
     """
 
     spins: Spins
@@ -47,23 +47,30 @@ class Regression:
     drive: Drive
     transitions: str
     threads: int | None
+    keeps_parts: bool = False
     uncoupled: Floats | None = None
     common: Floats | None = None
-
-    @cached_property
-    def activity(self) -> Any:
-        """The starting states, sparse by unit."""
-        return self.spins.activity[self.rows].astype(np.float32).tocsc()
+    guesses: Floats | None = None
 
     @cached_property
     def mean_activity(self) -> Floats:
         """Each unit's share of active starting bins."""
-        return np.diff(self.activity.indptr) / len(self.rows)
+        is_row = np.zeros(len(self.spins.bins), np.float32)
+        is_row[self.rows] = 1
+        return (is_row @ self.spins.activity).astype(float) / len(self.rows)
 
     @cached_property
-    def design(self) -> Design:
-        """The starting states and the shared covariates."""
-        return Design.of(self.activity, self.drive.shared(self.rows))
+    def crowding(self) -> float:
+        """How many units are active beside a typical active one."""
+        return crowding(np.diff(self.spins.activity.indptr)[self.rows])
+
+    @cached_property
+    def designs(self) -> Sequence[Design]:
+        """The starting states and the shared covariates, for each part of the rows."""
+        rows, drive = [self.rows[part] for part in in_parts(len(self.rows))], self.drive
+        states = [Design.of(self.spins.activity, part) for part in rows]
+        designs = Remade(lambda k: states[k]._replace(shared=drive.shared(rows[k])), len(rows))
+        return list(designs) if self.keeps_parts else designs
 
     @cached_property
     def n_flips(self) -> Ints:
@@ -82,8 +89,9 @@ class Regression:
         `work` returns a named tuple of arrays with the units last; the result has the units first.
         """
         n_units = self.spins.n_units
-        per_thread = 800 * len(self.spins.bins) + 200 * n_units**2
-        threads = min(count_cores(self.threads), 1 + int(_WORKING_MEMORY // per_thread))
+        threads = threads_that_fit(
+            self.threads, n_units, len(self.rows), self.drive.layout, self.keeps_parts
+        )
         return map_batches(
             lambda units: work(TargetUnits(self, units)), n_units, threads, description
         )
@@ -95,20 +103,33 @@ class TargetUnits(Batch):
     Coefficients are (layout.size, units) arrays on the scale of the log-odds.
     """
 
-    def __init__(self, regression: Regression, units: Ints) -> None:
-        self.regression, self.units = regression, units
-        rows, drive = regression.rows, regression.drive
-        activity = regression.spins.of_units(units)
-        self.before, self.after = activity.take(rows, 0), activity.take(rows + 1, 0)
-        flips, stays = outcomes(self.before, self.after, regression.n_flips, regression.transitions)
-        targets = Targets.of(self.before, flips, stays, drive.own(units, activity, rows))
+    def __init__(
+        self, regression: Regression, units: Ints, like: "TargetUnits | None" = None
+    ) -> None:
+        self.regression, self.units, drive = regression, units, regression.drive
+        self.activity: Ints = like.activity if like else regression.spins.of_units(units)
+        self._own: Callable[[Ints], Floats] = like._own if like else drive.own(units, self.activity)
         self.hidden_updates = regression.transitions != "flips-only"
-        update_rate = None if self.hidden_updates else 1.0
-        super().__init__(regression.design, regression.activity, targets, update_rate)
+        parts = _parts(regression, self.activity, self._own)
+        super().__init__(parts, regression.crowding, None if self.hidden_updates else 1.0)
         # Without a term for bursts these are empty, and whatever is done to them does nothing.
         self.starting_count = drive.places(Bursts.name, "starting count")
         self.predicted_count = drive.places(Bursts.name, "predicted count")
         self._mean_inputs = (regression.mean_activity[:, None] * self.every_input).sum(axis=0)
+
+    @property
+    def n_distinct(self) -> int:
+        """The number of units, without the repeats that fill up the last batch."""
+        return len(set(self.units.tolist()))
+
+    def starting_states(self) -> Ints:
+        """Return the distinct units' 0/1 activity in the starting bins, (units, rows)."""
+        states = np.empty((self.n_distinct, len(self.regression.rows)), np.int8)
+        for rows in in_parts(len(self.regression.rows)):
+            states[:, rows] = self.activity.take(self.regression.rows[rows], axis=0).T[
+                : len(states)
+            ]
+        return states
 
     @property
     def every_input(self) -> Bools:
@@ -157,6 +178,22 @@ class TargetUnits(Batch):
             start[self.starting_count] = common[self.units] * LOG_ODDS_PER_COUPLING
         return start
 
+    def with_inputs(self, uncoupled: Floats, weights: Floats) -> Floats:
+        """Return a model with these `weights` added, whose units are about as active as before."""
+        coupled, mean = uncoupled.copy(), self.regression.mean_activity[:, None]
+        coupled[self.layout.inputs] = weights
+        coupled[self.layout.intercept] -= np.log1p(mean * np.expm1(weights)).sum(axis=0)
+        return coupled
+
+    def with_guesses(self, uncoupled: Floats, inputs: Bools) -> Floats:
+        """Return the best start that is known for a fit of these `inputs`."""
+        guesses = self.regression.guesses
+        return (
+            uncoupled
+            if guesses is None
+            else self.with_inputs(uncoupled, guesses[self.units].T * inputs)
+        )
+
     def with_common(self, coefficients: Floats, common: Floats) -> Floats:
         """Return the same model, with the coupling `common` on the number of active units.
 
@@ -168,3 +205,17 @@ class TargetUnits(Batch):
         moved[self.layout.inputs] += difference * self.every_input
         moved[self.layout.intercept] -= difference * self._mean_inputs
         return moved
+
+
+def _parts(regression: Regression, activity: Ints, own: Callable[[Ints], Floats]) -> Sequence[Part]:
+    slices, mode = in_parts(len(regression.rows)), regression.transitions
+
+    def part(index: int) -> Part:
+        rows = regression.rows[slices[index]]
+        before, after = activity.take(rows, axis=0), activity.take(rows + 1, axis=0)
+        n_flips = None if mode == "all" else regression.n_flips[slices[index]]
+        targets = Targets(2 * before - 1, *outcomes(before, after, n_flips, mode), own(rows))
+        return Part(regression.designs[index], targets)
+
+    parts = Remade(part, len(slices))
+    return list(parts) if regression.keeps_parts else parts

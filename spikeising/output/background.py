@@ -10,19 +10,18 @@ from dataclasses import replace
 import numpy as np
 
 from spikeising.estimators.batches import in_batches
+from spikeising.estimators.columns import write_by_unit
 from spikeising.inference.analysis import Analysis
 from spikeising.inference.drive.terms import Drive, learn_terms
+from spikeising.inference.regression import Regression, TargetUnits
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
-from spikeising.support.parallel import serial_blas, stop_if_cancelled
+from spikeising.support.parallel import serial_blas
 
 REACH = 47
 """The longest lag, in bins. With lag 0 that makes a whole number of the processor's vectors."""
 
 _ROWS_FOR_THE_INTERCEPT = 8000
-# The covariates take 300 bytes a row, so they are made in blocks. Each block has a cost that grows
-# with the whole recording, which is why there are only a few.
-_FEWEST_ROWS_IN_A_BLOCK, _MOST_BLOCKS = 250_000, 8
 
 
 def binned_correlograms(analysis: Analysis, a: Ints, b: Ints) -> tuple[Floats, Floats]:
@@ -62,20 +61,12 @@ def _odds_against(analysis: Analysis, units: Ints) -> Iterator[tuple[int, Floats
     """Each unit's odds against being active after an update, (rows,), without an intercept."""
     spins, rows = analysis.binned.data.spins, analysis.binned.data.rows
     drive, weights = _fitted_drive(analysis)
-    layout, size = drive.layout, max(_FEWEST_ROWS_IN_A_BLOCK, -(-len(rows) // _MOST_BLOCKS))
-    for batch, full in in_batches(units):
-        activity, against = spins.of_units(full), -weights[:, full]
-        odds = np.empty((len(full), len(rows)), np.float32)
-        for first in range(0, len(rows), size):
-            stop_if_cancelled()
-            block = slice(first, first + size)
-            own = np.einsum(
-                "rcu,cu->ur", drive.own(full, activity, rows[block]), against[layout.own]
-            )
-            shared = drive.shared(rows[block])
-            odds[:, block] = own if shared is None else own + against[layout.shared].T @ shared.T
-        np.exp(odds.clip(-40, 40, out=odds), out=odds)
-        yield from zip(batch, odds, strict=False)
+    regression = Regression(spins, rows, drive, "all", threads=1)
+    for distinct, full in in_batches(units):
+        odds = np.empty((len(distinct), len(rows)), np.float32)
+        for forecast in TargetUnits(regression, full).under(weights[:, full]):
+            write_by_unit(forecast.log_odds, -1.0, odds, forecast.first)
+        yield from zip(distinct, np.exp(odds, out=odds), strict=True)
 
 
 def _fitted_drive(analysis: Analysis) -> tuple[Drive, Floats]:

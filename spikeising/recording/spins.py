@@ -142,8 +142,8 @@ class Spins:
         return self.activity.tocsc()
 
     def of_units(self, units: Ints) -> np.ndarray:
-        """The 0/1 activity of a few units, as dense float32 (bins, units)."""
-        return self.by_unit[:, units].astype(np.float32).toarray("C")
+        """The 0/1 activity of a few units, as dense int8 (bins, units)."""
+        return self.by_unit[:, units].toarray("C").view(np.int8)
 
     def dense(self, bins: Ints | slice = slice(None)) -> Ints:
         """Spins of -1 and +1, (bins, units)."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from spikeising.model.dynamics import Samples
 from spikeising.recording.spins import Spins
-from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.arrays import Bools, Ints
 
-MODES: dict[str, Callable[[Floats, Ints], Bools | bool]] = {
+MODES: dict[str, Callable[[Ints, Ints], Bools | bool]] = {
     "all": lambda own, total: True,
     "single-flip": lambda own, total: own == total,
     "flips-only": lambda own, total: (own == 1) & (total == 1),
@@ -33,9 +33,14 @@ def single_flips(spins: Spins, rows: Ints) -> Samples:
     return Samples(spins.dense(rows), updated, spins.dense(rows + 1))
 
 
-def outcomes(before: Floats, after: Floats, n_flips: Ints, mode: str) -> tuple[Floats, Floats]:
-    """The flips and stays, (rows, units), that count under `mode`, from 0/1 activity."""
-    flipped = np.abs(after - before)
-    counted = np.float32(MODES[mode](flipped, n_flips[:, None]))
+def outcomes(before: Ints, after: Ints, n_flips: Ints | None, mode: str) -> tuple[Ints, Ints]:
+    """The flips and stays, (rows, units), that count under `mode`, from 0/1 activity in int8.
+
+    The mode "all" needs no `n_flips`.
+    """
+    flipped = before ^ after
+    if n_flips is None:
+        return flipped, 1 - flipped
+    counted = np.int8(MODES[mode](flipped, n_flips[:, None]))
     flipped *= counted
     return flipped, counted - flipped

@@ -1,12 +1,14 @@
 """Threads over units. `executors` has processes and clusters, for whole jobs."""
 
+import operator
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
-from typing import TypeVar
+from contextvars import copy_context
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -16,7 +18,15 @@ from spikeising.support.progress import step
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-_worker = threading.local()
+
+class _Worker(threading.local):
+    """In a thread of `thread_map`: the cores that it shares, and the events that end its work."""
+
+    cores: threading.Semaphore | None = None
+    cancellations: tuple[threading.Event, ...] = ()
+
+
+_worker = _Worker()
 
 
 def count_cores(threads: int | None) -> int:
@@ -44,25 +54,54 @@ def serial_blas() -> Iterator[None]:
 
 def stop_if_cancelled() -> None:
     """Called between the iterations of long work inside `thread_map`, so that Ctrl-C is prompt."""
-    if hasattr(_worker, "cancelled") and _worker.cancelled.is_set():
+    if any(event.is_set() for event in _worker.cancellations):
         raise CancelledError
 
 
 def thread_map(
     work: Callable[[Item], Outcome], items: Sequence[Item], threads: int | None, description: str
 ) -> list[Outcome]:
-    """Apply `work` to each item, in order, on `threads` threads (None: every usable core)."""
-    cancelled = threading.Event()
-    pool = ThreadPoolExecutor(
-        count_cores(threads), initializer=setattr, initargs=(_worker, "cancelled", cancelled)
-    )
-    outcomes = []
-    with serial_blas(), step(description, len(items)) as advance:
+    """Apply `work` to each item, in order, on `threads` threads (None: every usable core).
+
+    Any `thread_map` within `work` shares those cores.
+    """
+    with step(description, len(items)) as advance:
+        return _map(work, items, threads, advance)
+
+
+def side_by_side(jobs: Sequence[Callable[[], Any]], threads: int | None) -> list[Any]:
+    """Do the `jobs` at once, so that each can use the cores that the others leave idle."""
+    in_context = [partial(copy_context().run, job) for job in jobs]
+    return _map(operator.call, in_context, threads, lambda: None)
+
+
+def _map(
+    work: Callable[[Item], Outcome],
+    items: Sequence[Item],
+    threads: int | None,
+    advance: Callable[[], None],
+) -> list[Outcome]:
+    cancelled, outer_cores = threading.Event(), _worker.cores
+    cancellations = (*_worker.cancellations, cancelled)
+    cores = outer_cores or threading.Semaphore(count_cores(threads))
+
+    def on_a_core(item: Item) -> Outcome:
+        _worker.cores, _worker.cancellations = cores, cancellations
+        with cores:
+            stop_if_cancelled()
+            return work(item)
+
+    pool, outcomes = ThreadPoolExecutor(count_cores(threads)), []
+    with serial_blas():
+        if outer_cores:
+            outer_cores.release()  # This thread only waits from here on.
         try:
-            for outcome in pool.map(work, items):
+            for outcome in pool.map(on_a_core, items):
                 outcomes.append(outcome)
                 advance()
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)
+            if outer_cores:
+                outer_cores.acquire()
     return outcomes

@@ -21,7 +21,7 @@ from spikeising.synapses.lags import REACH
 from spikeising.synapses.timeline import BLOCK
 
 _WINDOW = 2 * REACH + 1
-# The window in whole groups of four vectors.
+# The window in whole groups of three vectors.
 _PADDED = 96
 # The probabilities of so many bins stay in the processor's nearest cache.
 _STRETCH = 8192
@@ -76,14 +76,14 @@ def sum_around_all(odds: Floats, bins: Ints, borders: Ints) -> Floats:
             while stop < borders[unit + 1] and bins[stop] < origin + _STRETCH:
                 stop += 1
             next_spikes[unit] = stop
-            # Four sums at a time, so that no addition waits for the one before.
-            for vector in range(0, _PADDED // LANES if stop > first else 0, 4):
-                a = b = c = d = single(0.0)
+            # Three sums at a time, so that no addition waits for the one before.
+            for vector in range(0, _PADDED // LANES if stop > first else 0, 3):
+                a = b = c = single(0.0)
                 for spike in range(first, stop):
                     window = probabilities[np.uint64(bins[np.uint64(spike)] - origin) :]
                     a, b = a + load(window, vector), b + load(window, vector + 1)
-                    c, d = c + load(window, vector + 2), d + load(window, vector + 3)
-                for offset, total in enumerate((a, b, c, d)):
+                    c += load(window, vector + 2)
+                for offset, total in enumerate((a, b, c)):
                     add(expected, (unit, vector + offset), total)
     return expected.reshape(n_units, _PADDED)[:, :_WINDOW]
 

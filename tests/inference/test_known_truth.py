@@ -122,5 +122,5 @@ def test_sparse_units_in_waves_converge(public_data):
     """Steps that overshoot here reach log-odds whose curvature is of no use."""
     recording = read_recording(public_data / "recordings" / "mea_455_units.h5")
     regression = regress(bin_recording(recording, Settings()).data, Settings(), 1)
-    inputs = estimate_inputs(TargetUnits(regression, np.arange(416, 424)), Settings())
+    inputs = estimate_inputs(TargetUnits(regression, np.arange(416, 432)), Settings())
     assert (inputs.violation <= TOLERANCE).all()

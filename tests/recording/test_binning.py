@@ -74,7 +74,7 @@ def test_units_that_cannot_be_fitted_have_a_reason():
 
 
 def test_transitions_of_each_mode():
-    rows = np.array([[0, 0], [1, 0], [1, 0], [0, 1], [0, 0]], dtype=np.float32)
+    rows = np.array([[0, 0], [1, 0], [1, 0], [0, 1], [0, 0]], dtype=np.int8)
     spins = from_rows(rows)
     before, updated, after = single_flips(spins, spins.bins.rows)
     assert (before.tolist(), updated.tolist()) == ([[-1, -1], [-1, 1]], [0, 1])

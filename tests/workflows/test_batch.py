@@ -20,7 +20,7 @@ SMALL = {"units": "u[0-7]", "stop": 200}
 @pytest.fixture
 def in_turn(monkeypatch):
     """Runs the items in this process, and spares them their figures."""
-    monkeypatch.setattr(ResultFolder, "write", lambda self, folder: self.save(folder / "result.h5"))
+    monkeypatch.setattr(ResultFolder, "write", lambda self, to, **_: self.save(to / "result.h5"))
     with ThreadPoolExecutor(1) as executor:
         yield executor
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spikeising.estimators.kernels import column_sums
 from spikeising.inference.checks.scores import Comparison, between_units
 from spikeising.inference.data import Data
 from spikeising.inference.drive.stimulus import trials_by_condition
@@ -92,7 +93,6 @@ class _Predictions(NamedTuple):
     """Per unit. `together` and `totals` have the coupled model first and the uncoupled second."""
 
     block_gains: Floats
-    block_spikes: Floats
     together: Floats
     totals: Floats
     term_gains: Floats
@@ -132,13 +132,19 @@ def check_held_out(data: Data, settings: Settings, threads: int | None) -> HeldO
     predicted = [from_means(together[:, k].T, before.mean(axis=0), means[:, k]) for k in (0, 1)]
     functional = [network.functional for network in networks if network.functional]
     synchronous = [network.synchronous.found for network in networks if network.synchronous]
+    n_active = np.diff(data.spins.activity.indptr).astype(float)
+    spikes = np.concatenate(
+        [np.add.reduceat(n_active[half + 1], _block_bounds(half)[:-1]) for half in (first, second)]
+    )
     return HeldOut(
-        *_blocks(late.edges, early.edges),
+        _block_gains(late.edges, early.edges),
+        spikes,
         lagged=Comparison(*map(between_units, [correlations(before, after), *predicted])),
         estimates=np.array([network.evidence.coupling for network in networks]),
         edges=np.array([network.selection.edges for network in networks]),
         functional=FunctionalHeldOut(
-            *_blocks(late.functional, early.functional),
+            _block_gains(late.functional, early.functional),
+            spikes,
             estimates=np.array([layer.value for layer in functional]),
             found=np.array([layer.found for layer in functional]),
         ),
@@ -151,12 +157,13 @@ def check_held_out(data: Data, settings: Settings, threads: int | None) -> HeldO
     )
 
 
-def _blocks(on_first: _Predictions, on_second: _Predictions) -> tuple[Floats, Floats]:
-    """The gains and spikes of all units, in each block of both halves."""
-    return (
-        np.append(on_first.block_gains.sum(axis=0), on_second.block_gains.sum(axis=0)),
-        np.append(on_first.block_spikes.sum(axis=0), on_second.block_spikes.sum(axis=0)),
-    )
+def _block_bounds(rows: Ints) -> Ints:
+    return np.arange(BLOCKS_PER_HALF + 1) * len(rows) // BLOCKS_PER_HALF
+
+
+def _block_gains(on_first: _Predictions, on_second: _Predictions) -> Floats:
+    """The gains of all units, in each block of both halves."""
+    return np.append(on_first.block_gains.sum(axis=0), on_second.block_gains.sum(axis=0))
 
 
 def _train_and_test(training: Data, rows: Ints, settings: Settings, threads: int | None) -> _Half:
@@ -174,26 +181,36 @@ def _predict(regression: Regression, chosen: Bools, directed: bool, rows: Ints) 
     weights = refit_pairs(regression, chosen, directed)
     # However the couplings were found, it is every transition that they have to predict.
     seen, unseen = regression.on_all(regression.rows), regression.on_all(rows)
-    blocks = np.arange(BLOCKS_PER_HALF) * len(rows) // BLOCKS_PER_HALF
+    bounds = _block_bounds(rows)
 
     def predict(batch: TargetUnits) -> _Predictions:
-        test = TargetUnits(unseen, batch.units)
+        test = TargetUnits(unseen, batch.units, like=batch)
 
-        def bits(flip_chances: Floats) -> Floats:
-            likelihoods = np.abs(test.targets.stays - flip_chances) + np.float32(1e-9)
-            return np.add.reduceat(np.log2(likelihoods), blocks, dtype=float)
+        def bits(coefficients: Floats) -> Floats:
+            forecasts = test.under(coefficients)
+            return np.sum([each.log_likelihoods(bounds) for each in forecasts], axis=0) / np.log(2)
 
-        coupled, uncoupled = map(test.flip_chances, fit_model_and_baseline(batch, weights))
-        expected = [np.abs(test.before - chances) for chances in (coupled, uncoupled)]
-        constant = bits(test.flip_chances(batch.start))
+        coupled, uncoupled = models = fit_model_and_baseline(batch, weights)
+        together, totals = zip(*(_expected(test, model) for model in models), strict=True)
+        constant = bits(batch.start)
         alone = (batch.fit_term(term, False, batch.start, ROUGHLY) for term in seen.drive.terms)
-        term_gains = [(bits(test.flip_chances(fit)) - constant).sum(axis=0) for fit in alone]
+        term_gains = [(bits(fit) - constant).sum(axis=0) for fit in alone]
         return _Predictions(
             bits(coupled) - bits(uncoupled),
-            np.add.reduceat(test.after, blocks, dtype=float),
-            np.array([unseen.activity.T @ activity for activity in expected], dtype=float),
-            np.array([activity.sum(axis=0, dtype=float) for activity in expected]),
+            np.array(together),
+            np.array(totals),
             np.reshape(term_gains, (-1, len(batch.units))),
         )
 
     return seen.map(predict, "Predicting the other half")
+
+
+def _expected(batch: TargetUnits, coefficients: Floats) -> tuple[Floats, Floats]:
+    """How often a model expects each unit to be active: after each input, and in all."""
+    together = np.zeros((batch.layout.n_inputs, len(batch.units)))
+    totals = np.zeros(len(batch.units))
+    for forecast in batch.under(coefficients):
+        chances = forecast.active_chances()
+        together += forecast.sum_by_input(chances)
+        totals += column_sums(chances)
+    return together, totals

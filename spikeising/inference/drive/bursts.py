@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from spikeising.estimators.columns import fill_from_tables
-from spikeising.inference.drive.term import DriveTerm
+from spikeising.inference.drive.term import DriveTerm, Fill
 from spikeising.recording.spins import Spins
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
@@ -31,46 +31,52 @@ class Bursts(DriveTerm):
 
     def __init__(self, spins: Spins, training: Ints, selves: sparse.csc_array) -> None:
         self._spins, self._training, self._selves = spins, training, selves
-        self._n_active = np.diff(spins.activity.indptr).astype(np.int16)[:, None]
+        self._n_active = np.diff(spins.activity.indptr).astype(np.int16)
 
-    def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
-        """Write the shapes of k."""
-        selves = self._selves[:, units].tocsr()
-        involved = np.flatnonzero(np.diff(selves.indptr))
-        others = self._n_active - (self._spins.by_unit[:, involved] @ selves[involved]).toarray("C")
-        tables = burst_shapes(others, self._training)
-        fill_from_tables(tables, others, rows, own, first)
-        fill_from_tables(tables, others, rows + 1, own, first + len(_SHAPES))
+    def own(self, units: Ints, activity: Ints) -> Fill:
+        """Return what writes the shapes of k."""
+        selves, n_active = self._selves[:, units], self._n_active
+        n_selves = activity
+        if selves.nnz > len(units):
+            n_selves = (self._spins.by_unit @ selves).minimum(127).astype(np.int8).toarray("C")
+        tables = burst_shapes(_histograms(n_active, n_selves, self._training))
+
+        def fill(rows: Ints, own: Floats) -> None:
+            fill_from_tables(tables, n_active, n_selves, rows, own[: len(_SHAPES)])
+            fill_from_tables(tables, n_active, n_selves, rows + 1, own[len(_SHAPES) :])
+
+        return fill
 
 
-def burst_shapes(others: Ints, training: Ints) -> Floats:
-    """For each unit, a table of k, sqrt(k) and log(1 + k): (units, largest k + 1, 3).
+def burst_shapes(counts: Ints) -> Floats:
+    """Tables of k, sqrt(k) and log(1 + k), (values of k, 3, units), from how often each k is seen.
 
-    `others` is k, (bins, units). Over the bins `training`, each shape is made orthogonal to those
-    before it. The first is then k itself, centred.
-    The other two are only the bend, and vanish where k takes too few values to have one.
+    Under those `counts`, (values of k, units), each shape is made orthogonal to those before it.
+    The first is then k itself, centred. The other two are only the bend, and vanish where k takes
+    too few values to have one.
     """
-    k = np.arange(others.max() + 1.0)
-    tables = []
-    for counts in _histograms(others, training, len(k)):
-        share = counts / counts.sum()
-        shapes = [np.ones_like(k)]
-        for shape in (k, np.sqrt(k), np.log1p(k)):
-            for earlier in shapes:
-                shape = shape - earlier * (share @ (shape * earlier)) / (share @ earlier**2 + 1e-30)
-            shapes.append(shape if share @ shape**2 > 1e-12 else 0 * k)
-        bends = [bend / max(np.sqrt(share @ bend**2), 0.01) for bend in shapes[2:]]
-        seen = np.flatnonzero(counts)
-        # Beyond the training bins' range a bend would grow without any data to hold it.
-        within = np.clip(np.arange(len(k)), seen[0], seen[-1])
-        tables.append(np.column_stack([shapes[1], *(bend[within] for bend in bends)]))
-    return np.array(tables, dtype=np.float32)
+    k, share = np.arange(len(counts), dtype=float)[:, None], counts / counts.sum(axis=0)
+
+    def mean(values: Floats) -> Floats:
+        return (share * values).sum(axis=0)
+
+    shapes = [np.ones_like(k)]
+    for shape in (k, np.sqrt(k), np.log1p(k)):
+        for earlier in shapes:
+            shape = shape - earlier * mean(shape * earlier) / (mean(earlier**2) + 1e-30)
+        shapes.append(shape * (mean(shape**2) > 1e-12))
+    # Beyond the range that was seen, a bend would grow without any data to hold it.
+    least, most = (counts > 0).argmax(axis=0), len(k) - 1 - (counts[::-1] > 0).argmax(axis=0)
+    within = np.clip(k, least, most).astype(int)
+    bends = [bend / np.maximum(np.sqrt(mean(bend**2)), 0.01) for bend in shapes[2:]]
+    tables = [shapes[1], *(np.take_along_axis(bend, within, axis=0) for bend in bends)]
+    return np.ascontiguousarray(np.stack(tables, axis=1), np.float32)
 
 
 @compiled
-def _histograms(others: Ints, bins: Ints, length: int) -> Ints:
-    counts = np.zeros((others.shape[1], length), np.int64)
+def _histograms(n_active: Ints, n_selves: Ints, bins: Ints) -> Ints:
+    counts = np.zeros((n_active.max() + 1, n_selves.shape[1]), np.int64)
     for row in bins:
-        for unit in range(others.shape[1]):
-            counts[unit, others[row, unit]] += 1
+        for unit in range(n_selves.shape[1]):
+            counts[np.uint16(n_active[row] - n_selves[row, unit]), unit] += 1
     return counts

@@ -36,11 +36,11 @@ class UserCovariate(DriveTerm):
         else:
             # Standardising would blow up the function of a place that training hardly visits.
             values *= TUNING_SD
-        self._values = values.astype(np.float32)
+        self._values = np.ascontiguousarray(values.T, np.float32)
 
     def shared(self, rows: Ints) -> Floats:
         """Return the centred columns in the predicted bin."""
-        return self._values[rows + 1]
+        return self._values.take(rows + 1, axis=1)
 
 
 def sample_covariates(signals: Sequence[Signal], bins: Bins) -> tuple[Covariate, ...]:

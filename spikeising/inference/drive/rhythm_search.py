@@ -55,11 +55,14 @@ def find_rhythms(
     windows = _windows(bins, training)
     if len(windows) < _LEAST_WINDOWS:
         return []
-    every, amplitudes = _amplitudes([spikes[unit] for unit in units], bins, windows, grid)
+    every, amplitudes, power = _amplitudes([spikes[unit] for unit in units], bins, windows, grid)
+    # Otherwise a few population bursts would make the whole spectrum, with its chance peaks.
+    scales = 1 / (power.mean(axis=0) + power.mean() + 1e-12)
     # A unit that fires in a few waves has only those windows to go by.
-    power = np.square(np.abs(amplitudes)).sum(axis=0, dtype=float) + 1e-30
+    power = power * scales + 1e-30
     n_telling = np.median(power.sum(axis=1) ** 2 / (power**2).sum(axis=1))
-    spectra = amplitudes @ amplitudes.conj().transpose(0, 2, 1)
+    scales = scales.astype(np.float32)
+    spectra = np.array([(each * scales) @ each.conj().T for each in amplitudes])
     n_steps = int(np.log(len(every)) / (_WANDER / 2)) + 2
     hertz = every[np.unique(np.geomspace(1, len(every) - 1, n_steps).round().astype(int))]
     bands = np.abs(every - hertz[:, None]) <= _WANDER * hertz[:, None]
@@ -94,29 +97,29 @@ def _windows(bins: Bins, training: Ints) -> Ints:
 
 def _amplitudes(
     spikes: list[Ints], bins: Bins, windows: Ints, grid: float
-) -> tuple[Floats, np.ndarray]:
-    """The frequencies, and the Fourier amplitudes: (frequencies, units, windows)."""
+) -> tuple[Floats, np.ndarray, Floats]:
+    """The frequencies, the amplitudes (frequencies, units, windows), and their mean power."""
     steps_per_bin = int(np.ceil(bins.seconds / _STEP_SECONDS - 1e-9))
     n_steps = windows.shape[1] * steps_per_bin
     hertz = fft.rfftfreq(n_steps, bins.seconds / steps_per_bin)
-    place = np.full(len(bins), -1)
+    place = np.full(len(bins), -1, np.int32)
     place[windows.ravel()] = np.arange(windows.size)
     amplitudes = np.empty((len(hertz), len(spikes), len(windows)), np.complex64)
+    power = np.empty(amplitudes.shape[1:])
     taper = np.hanning(n_steps).astype(np.float32)
     for unit, ticks in enumerate(spikes):
         in_bin = bins.locate(ticks)
-        within = (ticks - bins.starts[in_bin]) / bins.width
+        within = (ticks - bins.start_of(in_bin)) / bins.width
         # A grid would look like a rhythm, so its spikes are spread evenly, the same on every run.
         within += np.random.default_rng(unit).uniform(-0.5, 0.5, len(ticks)) * grid / bins.seconds
         steps = np.floor((place[in_bin] + within) * steps_per_bin).astype(int)[place[in_bin] >= 0]
         steps %= len(windows) * n_steps
         counts = np.bincount(steps, minlength=len(windows) * n_steps).reshape(-1, n_steps)
         centred = np.subtract(counts, counts.mean(axis=1, keepdims=True), dtype=np.float32)
-        amplitudes[:, unit] = fft.rfft(centred * taper).T
-    # Otherwise a few population bursts would make the whole spectrum, with its chance peaks.
-    power = np.square(np.abs(amplitudes)).mean(axis=(0, 1))
-    amplitudes /= np.sqrt(power + power.mean() + 1e-12)
-    return hertz, amplitudes
+        transformed = fft.rfft(centred * taper)
+        amplitudes[:, unit] = transformed.T
+        power[unit] = np.vecdot(transformed, transformed).real / len(hertz)
+    return hertz, amplitudes, power
 
 
 def _peaks(hertz: Floats, strengths: Floats, n_samples: Floats) -> Bools:

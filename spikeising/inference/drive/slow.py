@@ -1,12 +1,13 @@
 """Slow state: exponential averages of past activity, under a square root."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy.linalg import eigh
 
 from spikeising.estimators.columns import TRACE_FLOOR, fill_root_traces
-from spikeising.inference.drive.term import DriveTerm
+from spikeising.inference.drive.term import DriveTerm, Fill
 from spikeising.recording.spins import Spins
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
@@ -35,15 +36,15 @@ class SlowState(DriveTerm):
 
     def shared(self, rows: Ints) -> Floats:
         """Return the components."""
-        return self._state[rows]
+        return self._state.take(rows, axis=1)
 
-    def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
-        """Write the unit's traces."""
-        fill_root_traces(activity, _KEPT, rows, own, first)
+    def own(self, units: Ints, activity: Ints) -> Fill:
+        """Return what writes the units' traces."""
+        return partial(fill_root_traces, activity, _KEPT)
 
 
 def population_state(spins: Spins, training: Ints) -> Floats:
-    """The leading principal components of all units' traces, (bins, components).
+    """The leading principal components of all units' traces, (components, bins).
 
     A bin's traces end just before it: with the bin in them, they would take on part of its
     couplings. The components, and their standardisation, come from the bins `training` alone.
@@ -52,8 +53,8 @@ def population_state(spins: Spins, training: Ints) -> Floats:
     sampled[training[:: 1 + len(training) // _COMPONENT_SAMPLES]] = True
     n_components = min(N_COMPONENTS, spins.n_units)
     leading = (spins.n_units - n_components, spins.n_units - 1)
-    state = []
-    for kept in _KEPT:
+    state = np.empty((len(_KEPT), n_components, len(spins.bins)), np.float32)
+    for kept, components in zip(_KEPT, state, strict=True):
         sample = np.vstack([traces[sampled[bins]] for bins, traces in _all_traces(spins, kept)])
         mean = sample.mean(axis=0)
         sample -= mean
@@ -61,9 +62,9 @@ def population_state(spins: Spins, training: Ints) -> Floats:
         # The sign is arbitrary. Fixed, it lets saved weights apply on any machine.
         axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(n_components)])
         axes = axes / np.sqrt(np.maximum(variances, 1e-6))
-        state.append(np.vstack([traces @ axes for _, traces in _all_traces(spins, kept)]))
-        state[-1] -= mean @ axes
-    return np.hstack(state)
+        for bins, traces in _all_traces(spins, kept):
+            components[:, bins] = (traces @ axes - mean @ axes).T
+    return state.reshape(-1, len(spins.bins))
 
 
 def _all_traces(spins: Spins, kept: float) -> Iterator[tuple[slice, Floats]]:

@@ -1,10 +1,13 @@
 """The stimulus-locked response: what a unit did at the same moment of the other repeats."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
 
-from spikeising.inference.drive.term import DriveTerm
+from spikeising.estimators.columns import fill_values
+from spikeising.inference.drive.term import DriveTerm, Fill
 from spikeising.recording.spins import MIN_TRANSITIONS, Bins
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
@@ -59,7 +62,7 @@ class Stimulus(DriveTerm):
     """
 
     name = "stimulus"
-    measured = True
+    measured = costly = True
     own_columns = (*(f"smoothed over {width:g} bins" for width in SMOOTHINGS), "nearby repeats")
 
     def __init__(self, bins: Bins, training: Ints) -> None:
@@ -70,38 +73,61 @@ class Stimulus(DriveTerm):
         eras = _Pool(_eras(bins)[trials], bins.offset, training)
         repeats = _Pool(conditions, bins.offset, training)
         self._means = [(repeats, width) for width in SMOOTHINGS] + [(eras, _ERA_SMOOTHING)]
-        self._counts = self._elsewhere(np.ones((len(bins), 1), np.float32), slice(None))
+        self._counts = self._elsewhere(np.ones((len(bins), 1), np.int8))(np.arange(len(bins)))
 
-    def _elsewhere(self, values: Floats, bins: Ints | slice) -> Floats:
-        """Sums over other trials, (bins, means, columns)."""
-        here = {width: self._own_trial.sums(values, width, bins) for width in SMOOTHINGS}
-        sums = [pool.sums(values, width, bins) - here[width] for pool, width in self._means]
-        return np.maximum(np.stack(sums, axis=1), 0)
+    def _elsewhere(self, values: Ints) -> Callable[[Ints], Floats]:
+        """From some bins to the sums of `values` over other trials: (means, bins, columns)."""
+        pooled = [pool.sums(values, width) for pool, width in self._means]
 
-    def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
-        """Write the mean responses in the predicted bin."""
-        own[:, first : first + len(self.own_columns)] = self.response(activity, rows + 1)
+        def sums(bins: Ints) -> Floats:
+            # A trial's own sums have a row for every bin, so they are only made where needed.
+            places = self._own_trial.places[bins]
+            near = slice(max(places.min() - _MARGIN, 0), places.max() + _MARGIN)
+            here = {
+                width: self._own_trial.sums(values, width, near).take(places - near.start, axis=0)
+                for width in SMOOTHINGS
+            }
+            found = np.empty((len(pooled), len(bins), values.shape[1]), np.float32)
+            for (pool, width), total, out in zip(self._means, pooled, found, strict=True):
+                np.subtract(total.take(pool.places[bins], axis=0), here[width], out=out)
+            return found.clip(min=0, out=found)
 
-    def response(self, activity: Floats, bins: Ints) -> Floats:
-        """The log of each unit's response over its mean rate, (bins, columns, units)."""
-        mean = (activity[self._training].sum(axis=0) + 1) / len(self._training)
-        relative = (self._elsewhere(activity, bins) / mean + 0.01) / (self._counts[bins] + 0.01)
-        return np.log(relative + _BASELINE)
+        return sums
+
+    def own(self, units: Ints, activity: Ints) -> Fill:
+        """Return what writes the mean responses in the predicted bin."""
+        response = self.response(activity)
+        return lambda rows, own: fill_values(response(rows + 1), own)
+
+    def response(self, activity: Ints) -> Callable[[Ints], Floats]:
+        """From some bins to the log of each unit's response over its mean: (means, bins, units)."""
+        mean = np.float32((activity[self._training].sum(axis=0) + 1) / len(self._training))
+        elsewhere = self._elsewhere(activity)
+
+        def response(bins: Ints) -> Floats:
+            relative = (elsewhere(bins) / mean + 0.01) / (self._counts[:, bins] + 0.01)
+            return np.log(relative + _BASELINE, order="C")
+
+        return response
 
 
 class _Pool:
     """Adds up the training bins that have the same group and the same offset."""
 
     def __init__(self, groups: Ints, offsets: Ints, training: Ints) -> None:
-        self._places = _stacked(groups, offsets)
-        entries = np.ones(len(training), np.float32), (self._places[training], training)
-        self._adding = sparse.csr_array(entries, (self._places.max() + 1, len(groups)))
+        self.places = _stacked(groups, offsets)
+        entries = np.ones(len(training), np.float32), (self.places[training], training)
+        self._adding = sparse.csr_array(entries, (self.places.max() + 1, len(groups)))
 
-    def sums(self, values: Floats, smoothing: float, bins: Ints | slice) -> Floats:
-        sums = self._adding @ values
-        if smoothing:
-            sums = gaussian_filter1d(sums, smoothing, axis=0, mode="constant")
-        return sums[self._places[bins]]
+    def sums(self, values: Ints, smoothing: float, places: slice = slice(None)) -> Floats:
+        """The smoothed sums of `values`, (bins, columns), at a range of `places`."""
+        adding = self._adding[places]
+        terms = values.take(adding.indices, axis=0)
+        in_order = sparse.csr_array(
+            (adding.data, np.arange(adding.nnz), adding.indptr), (adding.shape[0], adding.nnz)
+        )
+        sums = in_order @ terms
+        return gaussian_filter1d(sums, smoothing, axis=0, mode="constant") if smoothing else sums
 
 
 def _eras(bins: Bins) -> Ints:

@@ -1,10 +1,17 @@
 """What every drive term has: a name, a description, and columns for the regression."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from spikeising.support.arrays import Floats, Ints
+
+Fill = Callable[[Ints, Floats], None]
+"""Takes rising `rows`, and writes a term's own covariates there: (covariates, rows, units).
+
+The array has the compact form that the functions of `estimators.columns` write.
+"""
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,8 @@ class DriveTerm:
         The names of its covariates: those that are the same for all units, and those that differ.
     concurrent_columns : tuple of str
         Those of its own columns that look at other units in the predicted bin.
+    costly : bool
+        Whether its own columns take much longer to make than a pass of the solver over them.
     """
 
     name: str
@@ -57,6 +66,7 @@ class DriveTerm:
     shared_columns: tuple[str, ...] = ()
     own_columns: tuple[str, ...] = ()
     concurrent_columns: tuple[str, ...] = ()
+    costly: bool = False
 
     def fitted(self, weights: Floats) -> FittedTerm:
         """Return this term with the `weights`, (units, columns), that a fit gave it."""
@@ -64,22 +74,12 @@ class DriveTerm:
         return FittedTerm(self.name, self.description, self.measured, columns, weights)
 
     def shared(self, rows: Ints) -> Floats:
-        """Return the shared covariates, (rows, columns), of the transitions in `rows`."""
-        return np.empty((len(rows), 0), np.float32)
+        """Return the shared covariates, (columns, rows), of the transitions in `rows`."""
+        return np.empty((0, len(rows)), np.float32)
 
-    def fill_own(self, units: Ints, activity: Floats, rows: Ints, own: Floats, first: int) -> None:
-        """Write the own covariates of a batch of units.
+    def own(self, units: Ints, activity: Ints) -> Fill:
+        """Return what writes the own covariates of a batch of `units`.
 
-        Parameters
-        ----------
-        units : ndarray of int
-            The batch.
-        activity : ndarray, shape (bins, units)
-            Its 0/1 activity.
-        rows : ndarray of int
-            The bins in which the transitions start.
-        own : ndarray, shape (rows, covariates, units)
-            The array to write into. It is large, so terms share it and do not return copies.
-        first : int
-            The place of this term's first covariate in `own`.
+        `activity` is their 0/1 activity: int8, (bins, units).
         """
+        return lambda rows, own: None

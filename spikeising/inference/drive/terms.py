@@ -1,10 +1,11 @@
 """The list of drive terms of a recording, and where each one's coefficients lie."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
 
+from spikeising.estimators.columns import room_for_own
 from spikeising.estimators.layout import Layout
 from spikeising.inference.data import Data
 from spikeising.inference.drive.bursts import LEAST_POPULATION, Bursts
@@ -64,18 +65,26 @@ class Drive:
         """Return the places of term `name`'s coefficients, or of one `column` of it."""
         return self._where([term == name and column in (None, its) for term, its in self._columns])
 
-    def shared(self, rows: Ints) -> Floats | None:
-        """Return the covariates that are the same for every unit, (rows, covariates)."""
-        parts = [term.shared(rows) for term in self.terms]
-        return np.hstack(parts, dtype=np.float32) if parts else None
+    def shared(self, rows: Ints) -> Floats:
+        """Return the covariates that are the same for every unit, (covariates, rows)."""
+        none = np.empty((0, len(rows)), np.float32)
+        return np.vstack([none, *(term.shared(rows) for term in self.terms)])
 
-    def own(self, units: Ints, activity: Floats, rows: Ints) -> Floats:
-        """Return the own covariates, (rows, covariates, units), from the units' 0/1 `activity`."""
-        own, first = np.empty((len(rows), self.layout.n_own, len(units)), np.float32), 0
-        for term in self.terms:
-            term.fill_own(units, activity, rows, own, first)
-            first += len(term.own_columns)
-        return own
+    def own(self, units: Ints, activity: Ints) -> Callable[[Ints], Floats]:
+        """Return what gives the own covariates of some rising rows, in the form of `Targets.own`.
+
+        `activity` is the 0/1 activity of the batch of `units`: int8, (bins, units).
+        """
+        fills = [term.own(units, activity) for term in self.terms]
+        ends = np.cumsum([len(term.own_columns) for term in self.terms], dtype=int)
+
+        def covariates(rows: Ints) -> Floats:
+            own = room_for_own(self.layout.n_own, len(rows))
+            for fill, its_own in zip(fills, np.split(own, ends), strict=False):
+                fill(rows, its_own)
+            return own
+
+        return covariates
 
     def _where(self, chosen: Sequence[bool]) -> Ints:
         return self.layout.covariates.start + np.flatnonzero(chosen)

@@ -5,15 +5,19 @@ the two series are unrelated, that sum varies as it would when one series is mov
 in time. Its variance and skew over all such moves follow from each series alone.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
-from spikeising.support.arrays import Floats
+from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 
 # Spectra are kept whole up to these sizes. Beyond them, high frequencies are pooled into bands.
 _MOST_BANDS, _MOST_VALUES = 2**17, 2 * 10**7
+# The transform is fastest for a few series at once, but long ones then take too much memory.
+_UNITS_AT_ONCE, _LONG = 4, 2**20
 
 
 class Series(NamedTuple):
@@ -46,27 +50,84 @@ class Calibration(NamedTuple):
     skew: Floats
 
 
-def summarise(scores: Floats, activity: Floats, n_units: int) -> Series:
-    """Summarise two arrays of shape (rows, some of the `n_units`). The units stay the last axis."""
-    series = np.array([scores.T, activity.T], dtype=np.float32, order="C")
-    series -= series.mean(axis=2, keepdims=True)
-    series /= series.std(axis=2, keepdims=True) + 1e-12
-    n_rows = len(scores)
+def summarise(scores: Floats, activity: np.ndarray, n_units: int) -> Series:
+    """Summarise two arrays, (some of the `n_units`, rows). The units become the last axis."""
+    n_rows = scores.shape[1]
     length = fft.next_fast_len(n_rows, real=True)
-    score, active = fft.rfft(series, length)
-    cross = score * active.conj()
-    spectra = np.array([np.abs(score) ** 2, np.abs(active) ** 2, cross.real, cross.imag])
-    n_frequencies = spectra.shape[2]
-    if n_frequencies > (n_bands := min(_MOST_BANDS, _MOST_VALUES // n_units)):
-        starts = np.unique(np.geomspace(1, n_frequencies - 1, n_bands).astype(int))
-        widths = np.diff(starts, append=n_frequencies)
-        spectra = np.add.reduceat(spectra, starts, axis=2) / np.sqrt(widths, dtype=np.float32)
-    spectra /= n_rows * np.sqrt(n_frequencies, dtype=np.float32)
+    n_frequencies, n_bands = length // 2 + 1, most_bands(length, n_units)
+    bounds = _bands(n_frequencies, n_bands)
+    spectra = np.empty((len(scores), 4, len(bounds) - 1), np.float32)
+    skews = np.empty((len(scores), 2))
+    at_once = _UNITS_AT_ONCE if length < _LONG else 1
+    for first in range(0, len(scores), at_once):
+        units = slice(first, first + at_once)
+        (score, score_skews), (active, active_skews) = (
+            _transformed(series[units], length) for series in (scores, activity)
+        )
+        _pool(score, active, bounds, 1 / (n_rows * np.sqrt(n_frequencies)), spectra[units])
+        # Played backward, a unit is unrelated to itself but keeps its bursts and responses.
+        score *= active
+        skews[units, 0] = [_moments(moves)[2] for moves in fft.irfft(score, length)]
+        skews[units, 1] = score_skews * active_skews / np.sqrt(n_rows)
+    return Series(np.moveaxis(spectra, 0, -1), skews.T)
 
-    # Played backward, a unit is unrelated to itself but keeps its bursts and repeated responses.
-    moves = fft.irfft(score * active, length)
-    skews = np.array([_skew(moves), _skew(series).prod(axis=0) / np.sqrt(n_rows)])
-    return Series(spectra.transpose(0, 2, 1), skews.astype(float))
+
+def most_bands(n_rows: int, n_units: int) -> int:
+    """Return a bound on the number of bands in a unit's spectra."""
+    return min(n_rows // 2 + 1, _MOST_BANDS, _MOST_VALUES // n_units)
+
+
+@lru_cache(maxsize=1)
+def _bands(n_frequencies: int, n_bands: int) -> Ints:
+    """Where each band starts, and the last one ends."""
+    if n_frequencies <= n_bands:
+        return np.arange(n_frequencies + 1)
+    starts = np.unique(np.geomspace(1, n_frequencies - 1, n_bands).astype(int))
+    return np.append(starts, n_frequencies)
+
+
+def _transformed(series: Floats, length: int) -> tuple[np.ndarray, Floats]:
+    """The Fourier transform of each standardised row, and its skew."""
+    padded, skews = np.zeros((len(series), length), np.float32), np.empty(len(series))
+    for unit, values in enumerate(padded[:, : series.shape[1]]):
+        values[:] = series[unit]
+        mean, spread, skews[unit] = _moments(values)
+        values -= mean
+        values *= 1 / (spread + 1e-12)
+    return fft.rfft(padded), skews
+
+
+@compiled(fastmath=True)
+def _moments(values: Floats) -> tuple[float, float, float]:
+    """The mean, the standard deviation and the skew."""
+    first = second = third = 0.0
+    for index in range(len(values)):
+        value = np.float64(values[index])
+        first, second, third = first + value, second + value * value, third + value * value * value
+    mean, second, third = first / len(values), second / len(values), third / len(values)
+    variance = max(second - mean**2, 0.0)
+    return (
+        mean,
+        variance**0.5,
+        (third - 3 * mean * second + 2 * mean**3) / (variance + 1e-20) ** 1.5,
+    )
+
+
+@compiled(fastmath=True)
+def _pool(score: np.ndarray, active: np.ndarray, bounds: Ints, scale: float, out: Floats) -> None:
+    """Write `Series.spectra`, (units, 4, bands). A band's sum is divided by its width's root."""
+    for unit in range(len(out)):
+        for band in range(len(bounds) - 1):
+            scores = actives = np.float32(0)
+            cross = np.complex64(0)
+            for frequency in range(np.uint64(bounds[band]), np.uint64(bounds[band + 1])):
+                a, b = score[unit, frequency], active[unit, frequency]
+                scores += a.real * a.real + a.imag * a.imag
+                actives += b.real * b.real + b.imag * b.imag
+                cross += a * b.conjugate()
+            factor = np.float32(scale) / np.sqrt(np.float32(bounds[band + 1] - bounds[band]))
+            out[unit, 0, band], out[unit, 1, band] = scores * factor, actives * factor
+            out[unit, 2, band], out[unit, 3, band] = cross.real * factor, cross.imag * factor
 
 
 def calibrate(series: Series) -> Calibration:
@@ -89,8 +150,3 @@ def without_skew(z: Floats, skew: Floats) -> Floats:
     """Shrink a positive `z` as if it counted rare events, such as bursts that happen to meet."""
     excess = np.maximum(z * skew, 1e-4)
     return z * np.sqrt(2 * ((1 + excess) * np.log1p(excess) - excess)) / excess
-
-
-def _skew(centred: Floats) -> Floats:
-    squares = centred * centred
-    return (squares * centred).mean(axis=-1) / (squares.mean(axis=-1) + 1e-20) ** 1.5

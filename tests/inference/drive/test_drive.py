@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 
+from spikeising.estimators.columns import own_values
+from spikeising.estimators.lanes import LANES
 from spikeising.inference.data import Data
 from spikeising.inference.drive.stimulus import Stimulus, repeated_rows
 from spikeising.inference.drive.terms import Drive, learn_terms
 from spikeising.recording.spins import Bins, from_active_bins
 from spikeising.support.errors import InputError
 
-UNITS = np.arange(8)
+UNITS = np.arange(LANES).clip(max=7)
 
 
 def trial_bins(lengths, conditions=None):
@@ -20,8 +22,8 @@ def trial_bins(lengths, conditions=None):
 def covariates(active, bins, training):
     spins = from_active_bins([np.flatnonzero(column) for column in active.T], bins)
     drive = Drive(learn_terms(Data(spins, training)), spins.n_units)
-    own = drive.own(UNITS, spins.of_units(UNITS), bins.rows)[..., 0]
-    return np.hstack([drive.shared(bins.rows), own])
+    own = own_values(drive.own(UNITS, spins.of_units(UNITS))(bins.rows))[..., 0]
+    return np.vstack([drive.shared(bins.rows), own]).T
 
 
 def test_no_covariate_sees_a_units_own_future_or_any_held_out_bin():
@@ -38,8 +40,8 @@ def test_no_covariate_sees_a_units_own_future_or_any_held_out_bin():
 def test_the_response_comes_from_the_other_repeats_of_the_same_condition():
     bins = trial_bins([30, 25] * 12, "ab" * 12)
     stimulus, everything = Stimulus(bins, np.arange(len(bins))), np.arange(len(bins))
-    active = ((bins.offset == 20) & (bins.run == 4)).astype(np.float32)[:, None]
-    response = stimulus.response(active, everything)[..., 0]
+    active = ((bins.offset == 20) & (bins.run == 4)).astype(np.int8)[:, None]
+    response = stimulus.response(active)(everything)[..., 0].T
     raised = (response > response[0] + 0.5).any(axis=1)
     assert set(bins.run[raised]) == set(range(0, 24, 2)) - {4}
     assert set(bins.offset[response[:, 0] > response[0, 0] + 0.5]) == {20}

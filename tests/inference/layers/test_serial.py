@@ -7,7 +7,7 @@ from spikeising.inference.layers.serial import Series, calibrate, summarise, wit
 
 
 def calibration(scores, activity):
-    summary = summarise(scores, activity, scores.shape[1])
+    summary = summarise(scores.T, activity.T, scores.shape[1])
     return calibrate(Series(*(np.moveaxis(part, -1, 0) for part in summary)))
 
 
