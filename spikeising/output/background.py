@@ -11,6 +11,7 @@ import numpy as np
 
 from spikeising.estimators.batches import in_batches
 from spikeising.estimators.columns import write_by_unit
+from spikeising.estimators.lanes import LANES
 from spikeising.inference.analysis import Analysis
 from spikeising.inference.drive.terms import Drive, learn_terms
 from spikeising.inference.regression import Regression, TargetUnits
@@ -58,12 +59,16 @@ def binned_correlograms(analysis: Analysis, a: Ints, b: Ints) -> tuple[Floats, F
 
 
 def _odds_against(analysis: Analysis, units: Ints) -> Iterator[tuple[int, Floats]]:
-    """Each unit's odds against being active after an update, (rows,), without an intercept."""
+    """Each unit's odds against being active after an update, (rows,), without an intercept.
+
+    The next batch of units writes over them.
+    """
     spins, rows = analysis.binned.data.spins, analysis.binned.data.rows
     drive, weights = _fitted_drive(analysis)
     regression = Regression(spins, rows, drive, "all", threads=1)
+    room = np.empty((min(len(units), LANES), len(rows)), np.float32)
     for distinct, full in in_batches(units):
-        odds = np.empty((len(distinct), len(rows)), np.float32)
+        odds = room[: len(distinct)]
         for forecast in TargetUnits(regression, full).under(weights[:, full]):
             write_by_unit(forecast.log_odds, -1.0, odds, forecast.first)
         yield from zip(distinct, np.exp(odds, out=odds), strict=True)
