@@ -27,7 +27,7 @@ _PADDED = 96
 _STRETCH = 8192
 # A train's windows lie too far apart for the processor to foresee, so each is asked for this many
 # spikes early, in cache lines of so many bins. That halves the time.
-_AHEAD, _LINE = 8, 16
+_AHEAD, _LINE = 24, 16
 
 
 @compiled(error_model="numpy")

@@ -214,6 +214,6 @@ def _step(
     scaled, crowded = step * np.sqrt(fitted), 0.0
     for apart in range(len(scaled)):
         crowded += overlap[apart] * (scaled[apart:] @ scaled[: len(scaled) - apart])
-    step /= max(1, 2 * crowded / (np.sum(scaled**2) + 1e-30) - 1)
+    step /= np.maximum(1, 2 * crowded / (scaled @ scaled + 1e-30) - 1)
     log_gain += step
     return np.exp(step).astype(np.float32)
