@@ -72,3 +72,32 @@ def inverses(matrices: Floats, added: Floats) -> Floats:
         root = inverse_root(matrices[index] + added)
         np.dot(root.T, root, found[index])
     return found
+
+
+@compiled(error_model="numpy")
+def toeplitz_inverse(row: Floats) -> Floats:
+    """The inverse of the positive definite matrix with entries row[|a - b|], in quadratic time.
+
+    Levinson's recursion gives its first row, and Trench's each further row from the one above.
+    """
+    size = len(row)
+    first, mirrored = np.zeros(size), np.zeros(size + 1)
+    first[0] = mirrored[size] = 1 / row[0]
+    for order in range(1, size):
+        # The entries of `first` that are known so far, last one first.
+        backward = mirrored[size - order + 1 :]
+        error = row[1 : order + 1] @ backward
+        scale = 1 / (1 - error**2)
+        for index in range(order):
+            first[index + 1] -= error * backward[index]
+        for index in range(order + 1):
+            first[index] *= scale
+            mirrored[size - index] = first[index]
+    inverse = np.empty((size, size))
+    inverse[0] = inverse[:, 0] = first
+    for a in range(np.uint64(1), np.uint64(size)):
+        forward, back = first[a] / first[0], mirrored[a] / first[0]
+        for b in range(np.uint64(1), np.uint64(size)):
+            above = inverse[a - np.uint64(1), b - np.uint64(1)]
+            inverse[a, b] = above + forward * first[b] - back * mirrored[b]
+    return inverse

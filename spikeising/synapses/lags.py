@@ -73,6 +73,7 @@ def square_root(covariance: Floats, least_variance: float = 1e-3) -> Floats:
 KERNELS = np.array(
     [_kernel(*times, delay) for times, delay in product(RISE_AND_DECAY_MS, DELAYS_MS)]
 )
+KERNELS_AFTER_ZERO = KERNELS[:, AFTER_ZERO].copy()
 KERNEL_PEAKS_MS = np.array(
     [
         delay + rise * np.log1p(decay / rise)

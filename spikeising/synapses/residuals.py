@@ -7,12 +7,13 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from spikeising.support.arrays import Bools, Floats
 from spikeising.support.compiling import compiled
-from spikeising.synapses._algebra import inverses
+from spikeising.synapses._algebra import inverses, toeplitz_inverse
 from spikeising.synapses._pursuit import SHAPE_SD
 from spikeising.synapses.fine import FineStructure
 from spikeising.synapses.joint import PairFits
 from spikeising.synapses.lags import (
     LAGS,
+    REACH,
     SHAPES,
     WHOLE_LAGS,
     WIDTHS,
@@ -33,10 +34,10 @@ _LOBE_SD, _LOBE_MS, _SYNCHRONY_SD, _SYNCHRONY_MS = 0.15, 5.0, 0.5, 4.0
 # Such a peak also has slighter, wider lobes, from the slow rise and fall of both units' firing.
 _WIDE_LOBE_SD = 0.04
 
-_APART = np.abs(np.subtract.outer(WHOLE_LAGS, WHOLE_LAGS)).astype(np.uint8)
 # Short of 1, so that the matrix can be inverted for a train that is exactly periodic.
-_CROWDING = 0.95 * np.sqrt(np.outer(WIDTHS, WIDTHS)) * (_APART > 0)
-_FADING = np.exp(_APART / -_LOBE_MS)
+_CROWDING = 0.95
+_WHOLE, _ROOT_WIDTHS = (WHOLE_LAGS + REACH).astype(np.uint8), np.sqrt(WIDTHS)
+_FADING = np.exp(-np.abs(np.subtract.outer(WHOLE_LAGS, WHOLE_LAGS)) / _LOBE_MS)
 # The covariance of a log gain of which nothing is known.
 _UNKNOWN = 10.0**2 * np.eye(len(LAGS))
 _LOCAL, _WIDE, _WIDE_LOBES = smooth_covariance(1.5), smooth_covariance(4), peak(15)
@@ -76,26 +77,37 @@ def residuals(fits: PairFits, fine: FineStructure, keep_synapses: bool) -> Resid
     in_question = fits.causal & keep_synapses
     synapse, others = fits.log_gain(in_question), fits.log_gain(~in_question)
     counts = fits.expected * np.exp(fits.smooth + others) + 1e-9
-    # A burst of pre's spikes counts each spike of post at several lags.
-    crowding = _crowding(fits.overlap)
-    noise = inverses(crowding, np.eye(len(LAGS)))
+    noise = _counting_noise(fits.overlap)
     misfit = (fits.observed - counts * np.exp(synapse)) / np.sqrt(counts)
     values = (noise @ misfit[..., None])[..., 0] / np.sqrt(counts) + fits.smooth + np.expm1(synapse)
 
     free = SHAPE_SD * SHAPES[fits.shapes] * ((fits.shapes >= 0) & ~in_question)[..., None]
     errors, local, wide = _model_errors(fits, fine, others)
     _add_doubt(noise, counts**-0.5, np.concatenate([free, errors], axis=1), local, wide)
-    return Residuals(values, noise, counts, crowding[:, 0].sum(axis=1))
+    return Residuals(
+        values, noise, counts, _CROWDING * fits.overlap[:, 1:].sum(axis=1, dtype=float)
+    )
 
 
 @compiled
-def _crowding(overlap: Floats) -> Floats:
-    crowding = np.empty((len(overlap), len(LAGS), len(LAGS)))
+def _counting_noise(overlap: Floats) -> Floats:
+    """The covariance of the estimates at each lag, in units of their Poisson variance.
+
+    A burst of pre's spikes counts each spike of post at several lags, and this is the inverse of
+    that crowding. The two halves of lag zero share what one whole lag would have.
+    """
+    noise = np.empty((len(overlap), len(LAGS), len(LAGS)))
     for pair in range(len(overlap)):
+        crowding = _CROWDING * overlap[pair].astype(np.float64)
+        crowding[0] = 1
+        excess = toeplitz_inverse(crowding)
+        for lag in range(len(excess)):
+            excess[lag, lag] -= 1
         for a in range(len(LAGS)):
             for b in range(len(LAGS)):
-                crowding[pair, a, b] = overlap[pair, _APART[a, b]] * _CROWDING[a, b]
-    return crowding
+                noise[pair, a, b] = excess[_WHOLE[a], _WHOLE[b]] * _ROOT_WIDTHS[a] * _ROOT_WIDTHS[b]
+            noise[pair, a, a] += 1
+    return noise
 
 
 @compiled

@@ -11,7 +11,14 @@ from scipy.special import logsumexp
 
 from spikeising.support.arrays import Floats
 from spikeising.synapses._algebra import inverse_roots
-from spikeising.synapses.lags import KERNELS, LAGS, smooth_covariance, square_root
+from spikeising.synapses.lags import (
+    AFTER_ZERO,
+    KERNELS,
+    KERNELS_AFTER_ZERO,
+    LAGS,
+    smooth_covariance,
+    square_root,
+)
 
 # The least odds of a rival against the usual background. Together they take one pair in twelve.
 _LEAST_ODDS = 0.003
@@ -45,6 +52,7 @@ def _rhythm(hertz: float) -> Floats:
 
 
 _RIVALS = [*map(square_root, [*(_bumps(*kind) for kind in _BUMPS), *map(_rhythm, _HERTZ)])]
+_KERNEL_COLUMNS = KERNELS_AFTER_ZERO.T.copy()
 
 
 def rival_log_ratios(information: Floats, scores: Floats) -> Floats:
@@ -66,14 +74,19 @@ def learn_odds(log_ratios: Floats) -> Floats:
     return odds[:, 0]
 
 
+def kernel_information(information: Floats) -> Floats:
+    """k·information·k for each kernel k, (pairs, KERNELS)."""
+    filters = KERNELS_AFTER_ZERO @ information[:, AFTER_ZERO, AFTER_ZERO]
+    return np.einsum("pkl,kl->pk", filters, KERNELS_AFTER_ZERO)
+
+
 def z_against_rivals(information: Floats, scores: Floats, odds: Floats) -> Floats:
     """The |z| that each kernel keeps, (pairs, KERNELS), once the rivals are allowed for."""
-    filters = KERNELS @ information
-    variance, usual = np.einsum("pkl,kl->pk", filters, KERNELS), scores @ KERNELS.T
+    variance, usual = kernel_information(information), scores @ KERNELS.T
     log_odds, evidence = [np.zeros((len(scores), 1))], [usual**2 / variance / 2]
     for curves, prior in zip(_RIVALS, odds, strict=True):
-        whitened, taken, log_ratio = _whiten(curves, information, scores)
-        shared = whitened @ filters.mT
+        filters, taken, log_ratio = _whiten(curves, information, scores)
+        shared = filters @ _KERNEL_COLUMNS
         left = np.maximum(np.sign(usual) * (usual - (taken.mT @ shared)[:, 0]), 0)
         log_odds.append(np.log(prior) + log_ratio[:, None])
         evidence.append(left**2 / (variance - np.einsum("pck,pck->pk", shared, shared)) / 2)
@@ -82,9 +95,13 @@ def z_against_rivals(information: Floats, scores: Floats, odds: Floats) -> Float
 
 
 def _whiten(curves: Floats, information: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each pair: a rival's curves made independent, their z, and its log likelihood ratio."""
-    root = inverse_roots(curves @ information @ curves.T + np.eye(len(curves)))
-    whitened = root @ curves
-    taken = whitened @ scores[..., None]
+    """A rival's curves, made independent for each pair.
+
+    Returns their products with `information` after zero lag, their z, and the rival's log
+    likelihood ratio.
+    """
+    filters = curves @ information
+    root = inverse_roots(filters @ curves.T + np.eye(len(curves)))
+    taken = root @ (scores @ curves.T)[..., None]
     complexity = -np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
-    return whitened, taken, (taken**2).sum(axis=(1, 2)) / 2 - complexity
+    return root @ filters[..., AFTER_ZERO], taken, (taken**2).sum(axis=(1, 2)) / 2 - complexity

@@ -7,9 +7,9 @@ from spikeising.synapses._pursuit import unskew_all
 from spikeising.synapses.background import Background
 from spikeising.synapses.fine import FineStructure
 from spikeising.synapses.joint import PairFits
-from spikeising.synapses.lags import AFTER_ZERO, KERNELS
+from spikeising.synapses.lags import AFTER_ZERO, KERNELS, KERNELS_AFTER_ZERO
 from spikeising.synapses.residuals import Residuals, residuals
-from spikeising.synapses.rivals import z_against_rivals
+from spikeising.synapses.rivals import kernel_information, z_against_rivals
 
 # Narrow background comes from unrecorded common parents and chains. It is a few peaks in a few
 # pairs, so its upper tail is far heavier than its variance suggests. The value is about that of an
@@ -26,7 +26,6 @@ _DENSE_BURSTS = (2.0, 3.5)
 # The first swing that reaches this share of the largest gives a mixed effect its sign. Rebounds
 # can be somewhat larger than the inhibition that causes them.
 _LARGE_SWING = 0.6
-_COURSES = KERNELS[:, AFTER_ZERO].copy()
 _SQUARES, _CUBES = KERNELS.T**2, KERNELS.T**3
 
 
@@ -58,12 +57,11 @@ def score_kernels(fits: PairFits, fine: FineStructure, background: Background) -
 
 def _scores(data: Residuals, background: Background) -> Floats:
     precision, scores = data.weighed(background.covariance)
-    causal = precision[:, AFTER_ZERO]
-    information = np.einsum("pkl,kl->pk", _COURSES @ causal[..., AFTER_ZERO], _COURSES)
+    information = kernel_information(precision)
     plain = scores @ KERNELS.T / np.sqrt(information)
 
     counting_skew = (data.counts @ _CUBES) / (data.counts @ _SQUARES) ** 1.5
-    narrow = _COURSES @ (causal @ background.narrow_curves.T)
+    narrow = KERNELS_AFTER_ZERO @ (precision[:, AFTER_ZERO] @ background.narrow_curves.T)
     narrow_share = np.einsum("pkc,pkc->pk", narrow, narrow) / information
     z = unskew_all(plain, counting_skew + _BACKGROUND_SKEWNESS * (plain > 0) * narrow_share**1.5)
     # A Poisson count seldom falls far, which the correction credits. A count of bursts often does.

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import linalg, optimize, stats
 
 from spikeising.recording.spikes import to_ticks
 from spikeising.synapses import _algebra, _counting, _pursuit, _windows, echoes
@@ -76,6 +76,14 @@ def test_small_algebra_matches_lapack_on_badly_scaled_matrices(size):
     roots = np.linalg.inv(np.linalg.cholesky(plain))
     np.testing.assert_allclose(_algebra.inverse_roots(plain * units) * scales, roots, atol=1e-7)
     assert plain[0] @ _algebra.solve(plain[0], np.ones(size)) == pytest.approx(np.ones(size))
+
+
+@pytest.mark.parametrize("train", [BINS, np.arange(100, 19_900), np.arange(100, 19_900, 7)])
+def test_toeplitz_inverse_holds_for_random_and_clockwork_trains(train):
+    row = 0.95 * _windows.overlap_of(_windows.window_roots(ODDS), train)
+    row[0] = 1
+    plain = np.linalg.inv(linalg.toeplitz(row))
+    np.testing.assert_allclose(_algebra.toeplitz_inverse(row), plain, atol=1e-9)
 
 
 def test_sums_and_scaling_by_age():
