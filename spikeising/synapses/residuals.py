@@ -84,9 +84,8 @@ def residuals(fits: PairFits, fine: FineStructure, keep_synapses: bool) -> Resid
     free = SHAPE_SD * SHAPES[fits.shapes] * ((fits.shapes >= 0) & ~in_question)[..., None]
     errors, local, wide = _model_errors(fits, fine, others)
     _add_doubt(noise, counts**-0.5, np.concatenate([free, errors], axis=1), local, wide)
-    return Residuals(
-        values, noise, counts, _CROWDING * fits.overlap[:, 1:].sum(axis=1, dtype=float)
-    )
+    neighbours = _CROWDING * (fits.overlap[:, _WHOLE[1:]] @ _ROOT_WIDTHS[1:])
+    return Residuals(values, noise, counts, neighbours)
 
 
 @compiled
