@@ -1,14 +1,16 @@
-"""spikeising beside general solvers, and its growth with the size of a recording.
+"""The time and memory of whole commands, beside the first release and beside general solvers.
 
-    python -m benchmarks.speed peers RECORDING    liblinear, skglm, fit_spins and the whole run
-    python -m benchmarks.speed duration           one network, for one and for ten times as long
-    python -m benchmarks.speed large              1,000 units for an hour
+    python -m benchmarks.speed ratios FOLDER    each run as a share of the first release's time
+    python -m benchmarks.speed limits           long and wide recordings, up to the stated limits
+    python -m benchmarks.speed peers FOLDER     liblinear, skglm, fit_spins and the whole run
 
-Run it on a quiet machine with the `benchmarks` extra. Compilation is kept out of every time.
+FOLDER holds the public data, and --only takes a pattern for the names of the runs. Use a quiet
+machine, a git checkout and the `benchmarks` extra. Compilation is kept out of every time.
 """
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,25 +23,49 @@ from threadpoolctl import threadpool_limits
 
 import spikeising as si
 from spikeising.inference.binning import bin_recording
+from spikeising.inference.memory import memory_needed
 from spikeising.inference.settings import Settings
 from spikeising.io import read_recording
 
-SAMPLE = Path(__file__).parents[1] / "sample_data" / "recording.h5"
+CHECKOUT = Path(__file__).parents[1]
+SAMPLE = CHECKOUT / "sample_data" / "recording.h5"
+FIRST_RELEASE = "22933e4"
 PENALTY = 0.05
 
+# A command, a public file or the units, duration and rate of a simulation, and the most that is
+# allowed of the first release's time.
+RATIOS = {
+    "retina": ("fit", "recordings/retina.h5", 0.8),
+    "tspe_ba7": ("synapses", "synapses/tspe_ba7.h5", 0.5),
+    "500 units, 30 min": ("fit", (500, "30min", "5Hz"), 0.5),
+    "1,000 units, 1 h": ("fit", (1000, "1h", "5Hz"), 0.5),
+}
+LIMITS = {
+    "60 units, 30 min": (60, "30min", "5Hz"),
+    "60 units, 5 h": (60, "5h", "5Hz"),
+    "8 units, 24 h": (8, "24h", "1Hz"),
+    "3 units, 55 h": (3, "55h", "1Hz"),
+    "2,000 units, 5 min": (2000, "5min", "5Hz"),
+}
 
-def command(*arguments):
-    """Run spikeising in a process of its own. Returns seconds and peak gigabytes."""
+
+def command(*arguments, code=CHECKOUT):
+    """Run the spikeising in `code`, in a process of its own. Returns seconds and peak gigabytes."""
     began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "spikeising", *map(str, arguments)])
+    process = subprocess.Popen(
+        [sys.executable, "-m", "spikeising", *map(str, arguments)],
+        cwd=code,
+        stdout=subprocess.DEVNULL,
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"spikeising {arguments[0]} failed")
     return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
 
 
-def whole_run(recording, scratch):
-    return command("fit", recording, "-o", scratch / "result", "--overwrite", "--threads", 2)
+def whole_run(recording, scratch, name="fit", code=CHECKOUT):
+    output = scratch / f"{name}_{code.name}"
+    return command(name, recording, "-o", output, "--overwrite", "--threads", 2, code=code)
 
 
 def timed(work, repeats=1):
@@ -94,6 +120,7 @@ def peers(recording, scratch):
     from skglm import SparseLogisticRegression
     from sklearn.linear_model import LogisticRegression
 
+    whole, memory = whole_run(recording, scratch)
     binned = bin_recording(read_recording(recording), Settings()).data.spins
     problem, spins = Problem(binned.activity), binned.dense()
     liblinear = LogisticRegression(
@@ -124,33 +151,67 @@ def peers(recording, scratch):
         print(
             f"fit_spins, {estimator}, hidden updates: {seconds:.2f} s, {seconds / ours:.2f} times"
         )
-    seconds, memory = whole_run(recording, scratch)
-    print(f"whole run: {seconds:.1f} s, {seconds / min(times):.2f} of the peer's; {memory:.2f} GB")
+    print(f"whole run: {whole:.1f} s, {whole / times[0]:.2f} of liblinear's; {memory:.2f} GB")
 
 
-def simulated_run(scratch, units, duration):
+def simulated(scratch, units, duration, rate):
     recording = scratch / f"{units}_{duration}.h5"
-    command("simulate", "-o", recording, "--units", units, "--duration", duration)
-    seconds, memory = whole_run(recording, scratch)
-    print(f"{units} units for {duration}: {seconds:.1f} s, {memory:.2f} GB", flush=True)
+    command("simulate", "-o", recording, "--units", units, "--duration", duration, "--rate", rate)
+    return recording
+
+
+def ratios(folder, scratch, only, repeats):
+    first = scratch / FIRST_RELEASE
+    first.mkdir()
+    archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=CHECKOUT)
+    subprocess.run(["tar", "-x", "-C", first], input=archive, check=True)
+    for title, (name, source, most) in RATIOS.items():
+        if not re.search(only, title):
+            continue
+        recording = folder / source if isinstance(source, str) else simulated(scratch, *source)
+        for code in (first, CHECKOUT):
+            whole_run(SAMPLE, scratch, name, code)
+        runs = np.array(
+            [
+                [whole_run(recording, scratch, name, code) for code in (first, CHECKOUT)]
+                for _ in range(repeats)
+            ]
+        )
+        (before, _), (seconds, memory) = np.median(runs, axis=0)
+        shares = runs[:, 1, 0] / runs[:, 0, 0]
+        print(
+            f"{title}: {seconds:.1f} s and {memory:.2f} GB, against {before:.1f} s; a share of "
+            f"{np.median(shares):.2f} ({shares.min():.2f} to {shares.max():.2f}), allowed {most}",
+            flush=True,
+        )
+
+
+def limits(scratch, only):
+    # All runs come first, because a child's peak memory starts at its parent's.
+    recordings = {t: simulated(scratch, *size) for t, size in LIMITS.items() if re.search(only, t)}
+    runs = [whole_run(recording, scratch) for recording in recordings.values()]
+    for (title, recording), (seconds, memory) in zip(recordings.items(), runs, strict=True):
+        least = memory_needed(bin_recording(read_recording(recording), Settings()).data) / 1e9
+        print(f"{title}: {seconds:.1f} s, {memory:.2f} GB; refused with under {least:.2f} GB spare")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("benchmark", choices=["peers", "duration", "large"])
-    parser.add_argument("recording", type=Path, nargs="?", default=SAMPLE)
+    parser.add_argument("benchmark", choices=["ratios", "limits", "peers"])
+    parser.add_argument("folder", type=Path, nargs="?", default=Path())
+    parser.add_argument("--only", default="")
+    parser.add_argument("--repeats", type=int, default=1)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
+    folder = arguments.folder.resolve()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
         whole_run(SAMPLE, scratch)
-        if arguments.benchmark == "peers":
-            peers(arguments.recording, scratch)
-        elif arguments.benchmark == "duration":
-            for duration in ("30min", "300min"):
-                simulated_run(scratch, 60, duration)
+        if arguments.benchmark == "ratios":
+            ratios(folder, scratch, arguments.only, arguments.repeats)
+        elif arguments.benchmark == "limits":
+            limits(scratch, arguments.only)
         else:
-            simulated_run(scratch, 500, "30min")
-            simulated_run(scratch, 1000, "1h")
+            peers(folder / "recordings" / "retina.h5", scratch)
 
 
 if __name__ == "__main__":
