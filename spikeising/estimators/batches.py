@@ -16,10 +16,13 @@ from spikeising.estimators.forecast import Forecast
 from spikeising.estimators.lanes import LANES
 from spikeising.estimators.problem import Columns, Part, count_outcomes
 from spikeising.estimators.solver import Penalty, Problem, Solution, solve
-from spikeising.support.arrays import Floats, Ints
+from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.parallel import stop_if_cancelled, thread_map
 
 PerUnit = TypeVar("PerUnit", bound=tuple)
+
+# A sample of the rows can guide the first steps if it holds so many spikes of each unit concerned.
+_EVENTS_IN_A_SAMPLE, _SPARSEST_SAMPLE = 400, 6
 
 
 def in_batches(units: Ints) -> Iterator[tuple[Ints, Ints]]:
@@ -98,6 +101,8 @@ class Batch:
         What the function of that name gives for the inputs.
     update_rate : float or None
         Gamma if it is known, or None if it is to be estimated.
+    n_active : ndarray, shape (inputs,), optional
+        In how many rows each input is active. Give it only if any stretch of rows is like the rest.
 
     Attributes
     ----------
@@ -105,9 +110,15 @@ class Batch:
         The places of the coefficients.
     """
 
-    def __init__(self, parts: Sequence[Part], crowding: float, update_rate: float | None) -> None:
+    def __init__(
+        self,
+        parts: Sequence[Part],
+        crowding: float,
+        update_rate: float | None,
+        n_active: Floats | None = None,
+    ) -> None:
         self.parts, self.layout = parts, parts[0].layout
-        self._crowding, self._update_rate = crowding, update_rate
+        self._crowding, self._update_rate, self._n_active = crowding, update_rate, n_active
 
     @cached_property
     def start(self) -> Floats:
@@ -132,11 +143,18 @@ class Batch:
         narrow = Penalty(penalty.free[used], ridge[used], centre[used], penalty.l1)
         # A step takes two sums for each active input, and the curvature one for each pair of them.
         cost = self._crowding * len(columns.inputs) / self.layout.n_inputs / 8
-        problem = Problem(self.parts, columns, self._outcomes.sum(axis=0), cost, screening)
+        every = self._sampled_every(penalty.free[self.layout.inputs].any(axis=1))
+        problem = Problem(self.parts, columns, self._outcomes.sum(axis=0), cost, every, screening)
         solution = solve(problem, narrow, start[used], tolerance)
         coefficients = start.copy()
         coefficients[used] = solution.coefficients
         return Solution(coefficients, solution.violation)
+
+    def _sampled_every(self, free_inputs: Bools) -> int:
+        if self._n_active is None:
+            return 1
+        fewest = min([self._outcomes[0].min(), *self._n_active[free_inputs]])
+        return int(np.clip(fewest // _EVENTS_IN_A_SAMPLE, 1, _SPARSEST_SAMPLE))
 
     def information(self, coefficients: Floats) -> Curvature:
         """Return the likelihood's Fisher information."""

@@ -65,23 +65,29 @@ def measure_curvature(
     caution: Floats | float = 0.0,
     mixed: bool = True,
     pairs: bool = True,
+    every: int = 1,
 ) -> Curvature:
     """Sum the curvature at `point`. By default it is the likelihood's Fisher information.
 
     The blocks `mixed` and `pairs`, which are most of the work in a large design, can be left out.
-    `_weight` explains `caution`.
+    With `every` above 1, it is estimated from every so many tiles. `_weight` explains `caution`.
     """
     n_inputs, n_dense = len(columns.inputs), len(point) - len(columns.inputs)
     point, caution = point.astype(np.float32), np.full((1, LANES), caution, np.float32)
     dense, on_rates = np.zeros((n_dense, n_dense, LANES)), np.zeros((1, LANES))
     between = np.zeros((n_dense, n_inputs, LANES))
     triangle = np.zeros((n_inputs * (n_inputs + 1) // 2 * pairs, LANES), np.float32)
+    n_rows = n_taken = 0
     for part in parts:
         stop_if_cancelled()
+        firsts = np.arange(0, length := len(part.targets.signs), every * TILE)
+        n_rows, n_taken = n_rows + length, n_taken + int(np.minimum(length - firsts, TILE).sum())
         sums = dense, between[: n_dense * mixed], on_rates
-        weights = _add_curvature(part, columns, point, caution, screening, *sums)
+        weights = _add_curvature(part, columns, point, caution, screening, every, *sums)
         if pairs:
             _add_pairs(part.design, columns.inputs, weights, triangle)
+    for total in (dense, between, triangle, on_rates) if n_taken < n_rows else ():
+        total *= n_rows / n_taken
     lower = np.tril(dense.transpose(2, 0, 1))
     return Curvature(
         lower + np.tril(lower, -1).swapaxes(1, 2),
@@ -119,6 +125,7 @@ def _add_curvature(
     point: Floats,
     caution: Floats,
     screening: bool,
+    every: int,
     dense: Floats,
     mixed: Floats,
     on_rates: Floats,
@@ -126,13 +133,13 @@ def _add_curvature(
     """Add to the lower triangle of `dense`, to `mixed` and to `on_rates`; return the weights."""
     (design, targets), n_dense, n_shared = part, len(dense), len(columns.shared)
     rates, run = update_rates(point), zeros(TILE + 1, np.float32)
-    weights = np.empty((len(targets.signs), LANES), np.float32)
+    weights = np.zeros((len(targets.signs), LANES), np.float32)
     roots, on_log_rate = zeros(TILE, np.float32), zeros(TILE, np.float32)
     # The dense columns times the weight's root, with room for `_add_products` to hang over.
     room = n_dense + 3
     scaled = zeros(room * TILE, np.float32)
     products = zeros(room * room, np.float32).reshape(room, room, LANES)
-    for tile in range(len(design.starts)):
+    for tile in range(0, len(design.starts), every):
         first, count = rows_in(part, tile)
         fill_log_odds(part, columns, point, tile, run)
         for place in range(count):

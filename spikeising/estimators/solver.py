@@ -70,6 +70,8 @@ class Problem(NamedTuple):
         Each unit's number of flips and stays.
     steps_per_curvature
         About how many steps cost as much as the curvature among the inputs.
+    sampled_every
+        While the curvature is only a rough guide, one in so many rows is enough for it.
     screening
         True for D-RISE, False for D-RPLE.
     """
@@ -78,6 +80,7 @@ class Problem(NamedTuple):
     columns: Columns
     n_seen: Floats
     steps_per_curvature: float
+    sampled_every: int
     screening: bool
 
     def gradient(self, point: Floats) -> Floats:
@@ -105,6 +108,7 @@ def solve(problem: Problem, penalty: Penalty, start: Floats, tolerance: float) -
     anchor, age, patience = point, 0, round(problem.steps_per_curvature) * moving
     reach, diagonal, weights = np.ones(LANES), np.zeros(start.shape), np.ones(start.shape)
     models: list[Quadratic] = []
+    n_measured, every = 0, problem.sampled_every
     for _ in range(MAX_STEPS):
         l1 = penalty.l1(problem.n_seen * np.exp(point[log_rate]))
         free = penalty.free.copy()
@@ -116,7 +120,8 @@ def solve(problem: Problem, penalty: Penalty, start: Floats, tolerance: float) -
             break
         far, moved = violation > _NEAR, _distance(point - anchor, diagonal, layout)
         stale = age >= patience + _STALE_STEPS or (far & (moved > _STALE_DISTANCE)).any()
-        if not models or (stale and age >= patience):
+        rough = n_measured == 0 or (n_measured == 1 and far.any() and stale and every > 1)
+        if rough or (stale and age >= patience):
             curvature = measure_curvature(
                 problem.parts,
                 problem.columns,
@@ -124,14 +129,15 @@ def solve(problem: Problem, penalty: Penalty, start: Floats, tolerance: float) -
                 screening=problem.screening,
                 caution=np.where(far, _CAUTION, 0.0),
                 mixed=moving,
-                pairs=moving and (bool(models) or patience < _COSTLY_CURVATURE),
+                pairs=moving and (not rough or patience < _COSTLY_CURVATURE),
+                every=every if rough else 1,
             )
             models = quadratic_models(curvature, ridge, patience + _STALE_STEPS)
             diagonal = curvature.diagonal + ridge
             # Under either loss gamma follows the likelihood, here put on the scale of the loss.
             information = np.maximum(curvature.on_rates + ridge[log_rate], 1e-300)
             weights[log_rate] = diagonal[log_rate] / information
-            anchor, age = point, 0
+            anchor, age, n_measured = point, 0, n_measured + 1
             del curvature
 
         step = np.zeros_like(point)

@@ -135,22 +135,24 @@ def measure_lags(regression: Regression, surprises: Surprises) -> LagEffects:
     # The ridge keeps two copies of one cell from making the matrix singular.
     precision = np.linalg.inv(correlations + 0.01 * np.eye(len(spread))) * 1.01
 
-    scores, information = sums.score.swapaxes(0, 1), sums.information.swapaxes(0, 1) + 1e-9
-    same_bin, next_bin = LAGS.index((0, 0)), LAGS.index((1, 1))
-    joint = [
-        _given_other_inputs(*pair, precision, same_bin=place == same_bin)
-        for place, pair in enumerate(zip(scores, information, strict=True))
-    ]
+    def alone(lag: tuple[int, int]) -> tuple[Floats, Floats]:
+        place = LAGS.index(lag)
+        return sums.score[:, place].astype(float), sums.information[:, place].astype(float) + 1e-9
+
+    def jointly(lag: tuple[int, int]) -> tuple[Floats, Floats]:
+        return _given_other_inputs(*alone(lag), precision, same_bin=lag == (0, 0))
+
     # The unit's weights depend on the input itself, so at lag 1 the score's slope is its own sum.
+    (score, left), (_, information) = jointly((1, 1)), alone((1, 1))
     mean_surprise = sums.weighted_surprise / (sums.weight + 1e-12)
-    spread = np.maximum(information[next_bin] - mean_surprise * sums.weighted_surprise, 1e-9)
+    spread = np.maximum(information - mean_surprise * sums.weighted_surprise, 1e-9)
     slope = np.maximum(sums.weighted_product - mean_surprise * sums.weighted_state, spread / 5)
-    score, share = joint[next_bin][0], joint[next_bin][1] / information[next_bin]
+    share = left / information
     return LagEffects(
-        effects=tuple(_from_score(*pair) for pair in joint),
+        effects=tuple(_from_score(*jointly(lag)) for lag in LAGS),
         next_bin_shift=score / (share * slope) / LOG_ODDS_PER_COUPLING,
         next_bin_variance=spread / (share * slope**2) / LOG_ODDS_PER_COUPLING**2,
-        same_bin=_within_a_bin(scores[same_bin], information[same_bin]),
+        same_bin=_within_a_bin(*alone((0, 0))),
         same_bin_in_all=_within_a_bin(sums.score_from_past, sums.information_from_past + 1e-9),
         correlations=correlations,
     )
@@ -169,7 +171,7 @@ def _sum_rows(surprises: Surprises, batch: TargetUnits) -> _Sums:
         product += sum_where_active(full.part.design, weight, surprises.values, full.first)
         total += column_sums(weight)
     scores, information, others = np.split(products, [len(LAGS), 2 * len(LAGS)])
-    return _Sums(scores, information, *others, state, product, total)  # type: ignore[call-arg]
+    return _Sums(np.float32(scores), np.float32(information), *others, state, product, total)  # type: ignore[call-arg]
 
 
 def _given_other_inputs(

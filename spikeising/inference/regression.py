@@ -111,7 +111,8 @@ class TargetUnits(Batch):
         self._own: Callable[[Ints], Floats] = like._own if like else drive.own(units, self.activity)
         self.hidden_updates = regression.transitions != "flips-only"
         parts = _parts(regression, self.activity, self._own)
-        super().__init__(parts, regression.crowding, None if self.hidden_updates else 1.0)
+        n_active = regression.mean_activity * len(regression.rows)
+        super().__init__(parts, regression.crowding, None if self.hidden_updates else 1.0, n_active)
         # Without a term for bursts these are empty, and whatever is done to them does nothing.
         self.starting_count = drive.places(Bursts.name, "starting count")
         self.predicted_count = drive.places(Bursts.name, "predicted count")

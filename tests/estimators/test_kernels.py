@@ -70,7 +70,7 @@ def problem(request):
 
 @pytest.mark.parametrize(("precision", "error"), [(np.float64, 2e-5), (np.float32, 5e-3)])
 def test_gradient_is_that_of_the_likelihood(problem, precision, error):
-    posed = solver.Problem(problem.batch.parts, problem.every, None, 0, screening=False)
+    posed = solver.Problem(problem.batch.parts, problem.every, None, 0, 1, screening=False)
     steps = 1e-5 * np.eye(len(problem.point))[..., None]
     slopes = [
         (problem.loss(problem.point + s) - problem.loss(problem.point - s)) / 2e-5 for s in steps

@@ -1,7 +1,7 @@
 """Using a pair's other lags as its controls. Under the model they are all zero."""
 
 import numpy as np
-from scipy.special import ndtri, softmax
+from scipy.special import ndtri
 
 from spikeising.inference.drive.bursts import LEAST_POPULATION
 from spikeising.inference.lags import CONTROL_LAGS, LagEffects
@@ -28,19 +28,27 @@ def beyond(estimates: Estimates, control: Estimates, apart: Bools | None = None)
     pairs, and separately from those that are set `apart`; a pair's own large value always counts.
     """
     squares = control.z**2
-    fits = softmax(-(squares[:, None] / (1 + _SIGNALS) + np.log1p(_SIGNALS)) / 2, axis=1)
     apart = np.zeros(len(squares), dtype=bool) if apart is None else apart
-    for among in (apart, ~apart):
-        sample = fits[among][:: 1 + among.sum() // _MOST_PAIRS_LEARNT_FROM]
+    shares = _SIGNALS / (1 + _SIGNALS)
+    share, doubt = np.empty((2, len(squares)))
+    for among in map(np.flatnonzero, (apart, ~apart)):
+        sample = _fits(squares[among[:: 1 + len(among) // _MOST_PAIRS_LEARNT_FROM]])
         counts = _PRIOR_PAIRS
         for _ in range(_ROUNDS):
             counts = counts * (sample.T @ (1 / (sample @ counts))) + _PRIOR_PAIRS
-        fits[among] *= counts
-    fits /= fits.sum(axis=1, keepdims=True)
-    shares = _SIGNALS / (1 + _SIGNALS)
-    share, doubt = fits @ shares, np.maximum(fits @ shares**2 - (fits @ shares) ** 2, 0)
+        for pairs in np.array_split(among, 1 + len(among) // _MOST_PAIRS_LEARNT_FROM):
+            total, first, second = (counts * shares ** np.c_[:3]) @ _fits(squares[pairs]).T
+            share[pairs] = first / total
+            doubt[pairs] = np.maximum(second / total - (first / total) ** 2, 0)
     size = control.z * np.sqrt(control.variance)
     return estimates.less(share * size, share * control.variance + doubt * size**2)
+
+
+def _fits(squares: Floats) -> Floats:
+    """The likelihood of each of `_SIGNALS`, (pairs, signals), up to a factor for each pair."""
+    # Relative to the widest, whose value then cannot underflow.
+    precisions = 1 / (1 + _SIGNALS)
+    return np.exp(np.outer(squares, (precisions[-1] - precisions) / 2)) * np.sqrt(precisions)
 
 
 def drive_allowance(lags: LagEffects) -> Floats:
