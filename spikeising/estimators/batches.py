@@ -5,7 +5,7 @@ Every array of a batch has its units on the last axis.
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,8 +14,10 @@ from spikeising.estimators import kernels
 from spikeising.estimators.curvature import Curvature, measure_curvature
 from spikeising.estimators.forecast import Forecast
 from spikeising.estimators.lanes import LANES
+from spikeising.estimators.probing import probed_variances
 from spikeising.estimators.problem import Columns, Part, count_outcomes
 from spikeising.estimators.solver import Penalty, Problem, Solution, solve
+from spikeising.estimators.variances import exact_variances
 from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.parallel import stop_if_cancelled, thread_map
 
@@ -23,6 +25,8 @@ PerUnit = TypeVar("PerUnit", bound=tuple)
 
 # A sample of the rows can guide the first steps if it holds so many spikes of each unit concerned.
 _EVENTS_IN_A_SAMPLE, _SPARSEST_SAMPLE = 400, 6
+# Up to so many inputs, the information of all their pairs costs little more than probing it.
+_MANY_INPUTS = 300
 
 
 def in_batches(units: Ints) -> Iterator[tuple[Ints, Ints]]:
@@ -156,10 +160,44 @@ class Batch:
         fewest = min([self._outcomes[0].min(), *self._n_active[free_inputs]])
         return int(np.clip(fewest // _EVENTS_IN_A_SAMPLE, 1, _SPARSEST_SAMPLE))
 
-    def information(self, coefficients: Floats) -> Curvature:
-        """Return the likelihood's Fisher information."""
-        columns, _ = Columns.among(np.ones(self.layout.size, dtype=bool), self.layout)
-        return measure_curvature(self.parts, columns, coefficients)
+    def information(self, coefficients: Floats, pairs: bool = True) -> Curvature:
+        """Return the likelihood's Fisher information, if need be without that among the inputs."""
+        return measure_curvature(self.parts, self._every_column, coefficients, pairs=pairs)
+
+    def variances(self, coefficients: Floats, penalty: Penalty) -> tuple[Floats, Curvature]:
+        """Return the variance of each of the fitted `coefficients`, and their information."""
+        ridge, free = np.asarray(penalty.ridge), penalty.free.copy()
+        free[self.layout.log_rate] &= coefficients[self.layout.log_rate] < 0
+        if self.layout.n_inputs > _MANY_INPUTS:
+            information = self.information(coefficients, pairs=False)
+            passes = partial(self._times, coefficients), partial(self._rows_of, coefficients)
+            if (variance := probed_variances(information, ridge, free, *passes)) is not None:
+                return variance, information
+        information = self.information(coefficients)
+        return exact_variances(information, ridge, free), information
+
+    @cached_property
+    def _every_column(self) -> Columns:
+        return Columns.among(np.ones(self.layout.size, dtype=bool), self.layout)[0]
+
+    def _times(self, coefficients: Floats, vectors: Floats) -> Floats:
+        """The information among the inputs times each of `vectors`, (vectors, inputs, units)."""
+        vectors, images = np.ascontiguousarray(vectors, np.float32), np.zeros(vectors.shape)
+        for forecast in self.under(coefficients):
+            _, weights = forecast.scores_and_weights()
+            kernels.add_inputs_times(forecast.part.design, weights, vectors, images)
+        return images
+
+    def _rows_of(self, coefficients: Floats, some: Ints) -> Floats:
+        """The information of `some` inputs with every input: (units, some, inputs)."""
+        others = np.setdiff1d(self._every_column.inputs, some)
+        order, first = np.append(others, some), len(others)
+        columns = self._every_column._replace(inputs=order.astype(np.uint32))
+        point = np.vstack([coefficients[order], coefficients[self.layout.intercept :]])
+        curvature = measure_curvature(self.parts, columns, point, mixed=False, first_pair=first)
+        rows = curvature.pairs[:, first:]
+        rows[:, :, first:] += np.tril(rows[:, :, first:], -1).swapaxes(1, 2)
+        return rows[:, :, np.argsort(order)]
 
     def under(self, coefficients: Floats) -> Iterator[Forecast]:
         """Yield what the model with these `coefficients` says of each part of the rows."""

@@ -65,11 +65,13 @@ def measure_curvature(
     caution: Floats | float = 0.0,
     mixed: bool = True,
     pairs: bool = True,
+    first_pair: int = 0,
     every: int = 1,
 ) -> Curvature:
     """Sum the curvature at `point`. By default it is the likelihood's Fisher information.
 
     The blocks `mixed` and `pairs`, which are most of the work in a large design, can be left out.
+    Rows of `pairs` before `first_pair` stay zero.
     With `every` above 1, it is estimated from every so many tiles. `_weight` explains `caution`.
     """
     n_inputs, n_dense = len(columns.inputs), len(point) - len(columns.inputs)
@@ -85,14 +87,14 @@ def measure_curvature(
         sums = dense, between[: n_dense * mixed], on_rates
         weights = _add_curvature(part, columns, point, caution, screening, every, *sums)
         if pairs:
-            _add_pairs(part.design, columns.inputs, weights, triangle)
+            _add_pairs(part.design, columns.inputs, weights, first_pair, triangle)
     for total in (dense, between, triangle, on_rates) if n_taken < n_rows else ():
         total *= n_rows / n_taken
     lower = np.tril(dense.transpose(2, 0, 1))
     return Curvature(
         lower + np.tril(lower, -1).swapaxes(1, 2),
         between.transpose(2, 0, 1),
-        _by_lane(triangle, n_inputs * pairs),
+        _by_lane(triangle, first_pair, n_inputs * pairs),
         on_rates[0],
     )
 
@@ -214,14 +216,18 @@ def _add_products(scaled: Floats, places: range, n_dense: int, products: Floats)
 
 
 @_compiled
-def _add_pairs(design: Design, inputs: Ints, weights: Floats, triangle: Floats) -> None:
+def _add_pairs(
+    design: Design, inputs: Ints, weights: Floats, first_pair: int, triangle: Floats
+) -> None:
     """Add the weights of the rows in which two inputs meet, one input's sums at a time."""
     sums = zeros(len(inputs) + 1, np.float32)
     for first in range(0, len(design.starts), _TILES_OF_PAIRS):
         tiles = range(first, min(first + _TILES_OF_PAIRS, len(design.starts)))
         column_starts, rows, row_starts, met = _by_column_and_row(design, inputs, tiles)
         ends = row_starts.copy()
-        for k in range(len(inputs)):
+        for entry in range(column_starts[first_pair]):
+            ends[rows[entry]] += np.uint64(1)
+        for k in range(first_pair, len(inputs)):
             for entry in range(column_starts[k], column_starts[k + 1]):
                 row, later = rows[entry], rows[entry + np.uint64(4)]
                 prefetch(weights, first * TILE + later)
@@ -267,9 +273,9 @@ def _by_column_and_row(design: Design, inputs: Ints, tiles: range) -> tuple:
 
 
 @_compiled
-def _by_lane(triangle: Floats, size: int) -> Floats:
+def _by_lane(triangle: Floats, first_row: int, size: int) -> Floats:
     lower = np.zeros((LANES, size, size), np.float32)
-    for row in range(size):
+    for row in range(first_row, size):
         first = np.uint64(row * (row + 1) // 2)
         for lane in range(LANES):
             for column in range(np.uint64(row + 1)):

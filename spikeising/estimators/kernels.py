@@ -29,6 +29,7 @@ from spikeising.estimators.lanes import (
 )
 from spikeising.estimators.problem import TILE, Columns, Design, Part, Targets
 from spikeising.estimators.tiles import (
+    add_at,
     add_by_input,
     chances,
     entries,
@@ -155,6 +156,22 @@ def sum_by_input(design: Design, values: Floats) -> Floats:
             store(run, place, load(values, tile * TILE + place))
         add_by_input(design, inputs, tile, run, totals)
     return totals
+
+
+@_compiled
+def add_inputs_times(design: Design, weights: Floats, vectors: Floats, images: Floats) -> None:
+    """Add X' W X v to `images` for each v of `vectors`: (vectors, inputs, LANES)."""
+    inputs, run = np.arange(vectors.shape[1]).astype(np.uint32), zeros(TILE + 1, np.float32)
+    for tile in range(len(design.starts)):
+        for k in range(len(vectors)):
+            run[:] = 0
+            for column in inputs:
+                span = entries(design, tile, column)
+                add_at(run, design.places, span.start, span.stop, load(vectors, (k, column)))
+            for place in range(min(TILE, len(weights) - tile * TILE)):
+                store(run, place, load(run, place) * load(weights, tile * TILE + place))
+            store(run, TILE, 0.0)
+            add_by_input(design, inputs, tile, run, images[k])
 
 
 @_compiled

@@ -15,7 +15,6 @@ from spikeising.inference.layers.leak import common_leak
 from spikeising.inference.layers.serial import Series, calibrate, summarise
 from spikeising.inference.regression import COUPLING_RIDGE, TOLERANCE, TargetUnits
 from spikeising.inference.settings import Settings
-from spikeising.inference.variances import variances
 from spikeising.model.ising import LOG_ODDS_PER_COUPLING
 from spikeising.support.arrays import Floats
 
@@ -80,10 +79,8 @@ def estimate_inputs(batch: TargetUnits, settings: Settings, penalised: bool = Tr
     full = batch.fit(weak, batch.with_guesses(uncoupled, batch.every_input))
     fitted, held = full.coefficients, full.coefficients[batch.starting_count].sum(axis=0)
 
-    information, free = batch.information(fitted), weak.free.copy()
-    free[layout.log_rate] &= fitted[layout.log_rate] < 0
+    variance, information = batch.variances(fitted, weak)
     under_drive = _under_drive(information, fitted, layout) - held
-    variance = variances(information, np.asarray(weak.ridge), free)
     # How many times the other coefficients raise an input's variance.
     collinearity = (variance * (information.diagonal + weak.ridge))[layout.inputs]
     del information

@@ -12,7 +12,7 @@ from spikeising.estimators.curvature import measure_curvature
 from spikeising.estimators.lanes import LANES
 from spikeising.estimators.problem import Columns, Design, Part, Targets
 from spikeising.estimators.quadratic import learn_from_step, newton_step, quadratic_models
-from spikeising.inference.variances import variances
+from spikeising.estimators.variances import exact_variances
 
 
 class Problem:
@@ -121,7 +121,7 @@ def test_curvature_is_the_fisher_information(problem):
 def test_variances_are_the_diagonal_of_the_inverse_among_the_free(problem):
     free = np.random.default_rng(0).random(problem.point.shape) < 0.8
     free[problem.batch.layout.intercept] = True
-    found = variances(problem.batch.information(problem.point), np.ones(free.shape), free)
+    found = exact_variances(problem.batch.information(problem.point), np.ones(free.shape), free)
     for unit, matrix in enumerate(problem.information() + np.eye(len(free))):
         kept = np.outer(free[:, unit], free[:, unit]) | np.eye(len(free), dtype=bool)
         np.testing.assert_allclose(

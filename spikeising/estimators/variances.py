@@ -20,7 +20,7 @@ _spotrf, _strtri = (
 )
 
 
-def variances(information: Curvature, ridge: Floats, free: Bools) -> Floats:
+def exact_variances(information: Curvature, ridge: Floats, free: Bools) -> Floats:
     """Return each coefficient's variance, (size, units). One that is not `free` stands alone."""
     diagonal = information.diagonal + ridge
     variance, n_inputs = 1 / diagonal, information.mixed.shape[2]
