@@ -3,36 +3,26 @@
 import numpy as np
 from scipy import sparse
 
-from spikeising.support.arrays import Floats, Ints
-from spikeising.support.compiling import compiled
+from spikeising.support.arrays import Floats
+
+# So many dense values fit the processor's cache.
+_VALUES_AT_ONCE = 500_000
 
 
 def correlations(
     left: sparse.sparray, right: sparse.sparray, weights: Floats | None = None
 ) -> Floats:
-    """The correlation of each column of `left` with each of `right`; zero for a constant one.
-
-    Every stored entry counts as a 1.
-    """
-    left, right = sparse.csc_array(left), sparse.csr_array(right)
-    weights = np.ones(left.shape[0]) if weights is None else np.asarray(weights, dtype=float)
+    """The correlation of each column of `left` with each of `right`; zero for a constant one."""
+    left, right = sparse.csr_array(left), sparse.csr_array(right)
+    weights = np.ones(left.shape[0]) if weights is None else weights
     together = np.zeros((left.shape[1], right.shape[1]))
-    _add_meetings(left.indptr, left.indices, right.indptr, right.indices, weights, together)
+    block = max(_VALUES_AT_ONCE // right.shape[1], 1024)
+    for first in range(0, len(weights), block):
+        rows = slice(first, first + block)
+        dense = right[rows].toarray() * weights[rows, None].astype(np.float32)
+        together += left[rows].T @ dense
     total = max(weights.sum(), 1)
     return from_means(together / total, left.T @ weights / total, right.T @ weights / total)
-
-
-@compiled
-def _add_meetings(
-    column_starts: Ints, rows: Ints, row_starts: Ints, columns: Ints, weights: Floats, sums: Floats
-) -> None:
-    """Add up the weights of the rows in which a column on the left meets one on the right."""
-    for left in range(len(sums)):
-        for row in rows[column_starts[left] : column_starts[left + 1]]:
-            weight = weights[row]
-            # Unsigned, so that no check for a negative index slows the loop.
-            for entry in range(np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])):
-                sums[left, np.uint32(columns[entry])] += weight
 
 
 def from_means(together: Floats, left: Floats, right: Floats) -> Floats:
