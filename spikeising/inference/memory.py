@@ -1,6 +1,6 @@
 """The memory that a fit needs, and the choices that trade memory for time. None changes a result.
 
-The sizes are in bytes. They are rounded up from the peaks that `benchmarks.speed limits` measures.
+The figures are in bytes. `python -m benchmarks.speed limits` sets them beside measured peaks.
 """
 
 from spikeising.estimators.lanes import LANES
@@ -9,30 +9,37 @@ from spikeising.inference.data import Data
 from spikeising.inference.drive.bases import basis_of
 from spikeising.inference.drive.terms import Drive
 from spikeising.inference.layers.serial import most_bands
-from spikeising.support.memory import require_memory, spare_memory
-from spikeising.support.parallel import count_cores
+from spikeising.support.memory import require_memory, spare_memory, threads_that_fit
 
-# The compiler, the libraries that are loaded late, and the threads' stacks.
-_FIXED = 5e8
-_PER_BIN, _PER_ACTIVE_BIN, _PER_COVARIATE_VALUE, _PER_SQUARED_UNIT = 100, 30, 8, 1000
+# The compiler and the figures.
+_FIXED = 0.45e9
+# The rows and the slow state; the design; the estimates and tests of each direction of a pair.
+_PER_BIN, _PER_ACTIVE_BIN, _PER_DIRECTION = 50, 20, 800
+# A basis function of a covariate, and the mean responses to a stimulus.
+_PER_COLUMN_AND_BIN, _PER_BIN_OF_TRIALS = 20, 150
+# A unit's surprise in a bin, and a band of its spectra.
+_PER_SURPRISE, _PER_BAND = 2, 16
+# A batch holds its activity, its units' scores and their transforms, and a matrix for each unit.
+_BATCH_PER_BIN, _BATCH_PER_SCORE, _BATCH_PER_DIRECTION = 35, 6, 250
+
+# Making cheap covariates again for each pass doubles its time, which pays beyond this size.
+_MOST_KEPT = 0.4e9
 # Longer recordings save their memory, and analyse the halves after the whole.
 _MOST_BINS_SIDE_BY_SIDE = 10**6
-# Making cheap covariates again for each pass about doubles its time. Beyond this size it is done.
-_ALWAYS_KEPT = 4e8
 
 
 def memory_needed(data: Data) -> float:
     """Return the least memory in which `data` can be fitted, checked and written."""
     n_bins, n_units = data.spins.activity.shape
     n_columns = sum(basis_of(each)(each.values[:1]).shape[1] for each in data.covariates)
-    # A surprise takes two bytes, and a band of a unit's spectra sixteen.
-    series = 2 * n_units * n_bins + 16 * n_units * most_bands(n_bins, n_units)
+    per_bin = _PER_BIN + _PER_SURPRISE * n_units + _PER_COLUMN_AND_BIN * n_columns
+    per_bin += _PER_BIN_OF_TRIALS * bool(data.spins.bins.conditions)
     return (
         _FIXED
-        + n_bins * (_PER_BIN + _PER_COVARIATE_VALUE * n_columns)
+        + per_bin * n_bins
         + _PER_ACTIVE_BIN * data.spins.activity.nnz
-        + _PER_SQUARED_UNIT * n_units**2
-        + series
+        + _PER_DIRECTION * n_units**2
+        + _PER_BAND * n_units * most_bands(n_bins, n_units)
         + _size_of_batch(n_units, n_bins)
     )
 
@@ -55,22 +62,21 @@ def room_for_halves(data: Data) -> bool:
 
 def worth_keeping(n_rows: int, drive: Drive) -> bool:
     """Whether a batch should hold its covariates, or make them again for each pass."""
-    costly = any(term.costly for term in drive.terms)
-    size = _size_of_parts(n_rows, drive.layout)
-    return size <= spare_memory() / 6 and (costly or size <= _ALWAYS_KEPT)
+    size, costly = _size_of_parts(n_rows, drive.layout), any(term.costly for term in drive.terms)
+    return size <= spare_memory() / 8 and (costly or size <= _MOST_KEPT)
 
 
-def threads_that_fit(
-    threads: int | None, n_units: int, n_rows: int, layout: Layout, keeps_parts: bool
-) -> int:
-    """Return how many batches to fit at once: `threads`, or fewer if memory is short."""
+def batches_at_once(threads: int | None, n_rows: int, layout: Layout, keeps_parts: bool) -> int:
+    """Return `threads`, or fewer if memory is short."""
     # A half is tested on a second set of parts.
-    each = _size_of_batch(n_units, n_rows) + 2 * keeps_parts * _size_of_parts(n_rows, layout)
-    return max(min(count_cores(threads), int(spare_memory() / 2 // each)), 1)
+    parts = 2 * _size_of_parts(n_rows, layout) if keeps_parts else 0
+    # The batches get half of what is spare, since their results have yet to fill their arrays.
+    return threads_that_fit(threads, 2 * (_size_of_batch(layout.n_inputs, n_rows) + parts))
 
 
 def _size_of_batch(n_units: int, n_rows: int) -> float:
-    return n_rows * (80 + 6 * min(n_units, LANES)) + 300 * n_units**2
+    per_bin = _BATCH_PER_BIN + _BATCH_PER_SCORE * min(n_units, LANES)
+    return per_bin * n_rows + _BATCH_PER_DIRECTION * n_units**2
 
 
 def _size_of_parts(n_rows: int, layout: Layout) -> float:

@@ -12,7 +12,7 @@ from spikeising.estimators.solver import Penalty, Solution
 from spikeising.inference.drive.bursts import Bursts
 from spikeising.inference.drive.term import DriveTerm
 from spikeising.inference.drive.terms import Drive
-from spikeising.inference.memory import threads_that_fit
+from spikeising.inference.memory import batches_at_once
 from spikeising.model.ising import LOG_ODDS_PER_COUPLING
 from spikeising.recording.spins import Spins
 from spikeising.recording.transitions import count_flips, outcomes
@@ -88,10 +88,8 @@ class Regression:
 
         `work` returns a named tuple of arrays with the units last; the result has the units first.
         """
-        n_units = self.spins.n_units
-        threads = threads_that_fit(
-            self.threads, n_units, len(self.rows), self.drive.layout, self.keeps_parts
-        )
+        n_units, layout = self.spins.n_units, self.drive.layout
+        threads = batches_at_once(self.threads, len(self.rows), layout, self.keeps_parts)
         return map_batches(
             lambda units: work(TargetUnits(self, units)), n_units, threads, description
         )

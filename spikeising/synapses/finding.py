@@ -21,7 +21,7 @@ from spikeising.synapses.eligibility import (
     without_rare,
 )
 from spikeising.synapses.lags import LAGS, WIDTHS
-from spikeising.synapses.memory import threads_that_fit
+from spikeising.synapses.memory import threads_for
 from spikeising.synapses.result import SynapseResult
 from spikeising.synapses.search import Findings, search
 from spikeising.synapses.timeline import LEAST_REPEATS, lay_out, repeated_spans
@@ -64,7 +64,7 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
     with step("Reading and screening"):
         recording = read_recording(source, **reading)
         with naming(source):
-            threads = threads_that_fit(recording, threads)
+            threads = threads_for(recording, threads)
         screened = finely_screened(recording)
         recording = screened.recording
         units = without_rare(recording)

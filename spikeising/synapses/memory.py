@@ -4,8 +4,7 @@ The figures are in bytes. `python benchmarks/synapses.py large` sets them beside
 """
 
 from spikeising.recording.spikes import Recording
-from spikeising.support.memory import require_memory, spare_memory
-from spikeising.support.parallel import count_cores
+from spikeising.support.memory import require_memory, threads_that_fit
 from spikeising.synapses.eligibility import MOST_UNITS, without_rare
 from spikeising.synapses.lags import REACH
 from spikeising.synapses.timeline import MOST_HOURS
@@ -18,8 +17,6 @@ _REPORT, _REPORT_PER_PAIR, _REPORT_PER_SPIKE = 0.56e9, 1700, 20
 _THREAD, _THREAD_PER_BIN, _THREAD_PER_INPUT, _THREAD_PER_OWN_SPIKE = 15e6, 7, 100_000, 60
 # With trials it also holds a mean response, at most a fifth as long as the recording.
 _THREAD_PER_BIN_OF_TRIALS = 6
-# Stacks, heaps and BLAS's buffers, mostly unfilled: of the report's threads, and each of ours.
-_RESERVED, _RESERVED_PER_THREAD = 0.2e9, 0.14e9
 
 
 def memory_needed(recording: Recording) -> tuple[float, float]:
@@ -36,16 +33,12 @@ def memory_needed(recording: Recording) -> tuple[float, float]:
     return max(search, report), _THREAD + per_bin * n_bins + own
 
 
-def threads_that_fit(recording: Recording, threads: int | None) -> int:
+def threads_for(recording: Recording, threads: int | None) -> int:
     """`threads`, or fewer if memory is short. A search that cannot fit on one is refused."""
     shared, per_thread = memory_needed(recording)
     require_memory(
         shared + per_thread,
         "the search for synapses",
         "Choose fewer units with --group or --units, or a part with --start and --stop.",
-        _RESERVED + _RESERVED_PER_THREAD,
     )
-    for count in range(count_cores(threads), 1, -1):
-        if shared + count * per_thread <= spare_memory(_RESERVED + count * _RESERVED_PER_THREAD):
-            return count
-    return 1
+    return threads_that_fit(threads, per_thread, shared)

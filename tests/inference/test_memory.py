@@ -36,6 +36,7 @@ def test_a_fit_short_of_memory_gives_the_same_tables(recording, roomy, monkeypat
     assert len(roomy.terms) == 5
     assert roomy.binned.data.duplicates.any()
     monkeypatch.setattr(memory, "spare_memory", lambda: 0)
+    monkeypatch.setattr(memory, "threads_that_fit", lambda *_: 1)
     tight = si.fit(**recording, threads=3)
     pd.testing.assert_frame_equal(tight.pairs, roomy.pairs, check_exact=True)
     assert tight.held_out.drive_gains == roomy.held_out.drive_gains

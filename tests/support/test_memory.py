@@ -33,6 +33,7 @@ def test_the_limit_of_a_cluster_job_counts(line, file, tmp_path, monkeypatch):
 def test_reserved_addresses_count_only_under_a_limit_on_addresses(monkeypatch):
     limit = psutil.RLIM_INFINITY
     monkeypatch.setattr(psutil.Process, "rlimit", lambda *_: (limit, limit))
-    memory.require_memory(1e6, "A small job", "Use less.", reserved=1e15)
+    assert memory.threads_that_fit(64, per_thread=1e3) == 64
     limit = psutil.Process().memory_info().vms + 500_000_000
-    assert memory.spare_memory(reserved=2e8) == pytest.approx(3e8, rel=0.05)
+    assert memory.spare_memory() == pytest.approx(1.6e8, rel=0.1)
+    assert memory.threads_that_fit(64, per_thread=1e3) == 2

@@ -10,8 +10,7 @@ from spikeising.synapses import find_synapses, memory
 
 
 def leave(monkeypatch, spare):
-    for module in (machine, memory):
-        monkeypatch.setattr(module, "spare_memory", lambda reserved: spare)
+    monkeypatch.setattr(machine, "spare_memory", lambda *_: spare)
 
 
 @pytest.fixture
@@ -32,7 +31,7 @@ def test_fewer_threads_are_used_where_all_would_not_fit(day, monkeypatch):
     shared, per_thread = memory.memory_needed(day)
     for room, asked, used in [(1, 64, 1), (3.5, 64, 3), (3.5, 2, 2)]:
         leave(monkeypatch, shared + room * per_thread + 1)
-        assert memory.threads_that_fit(day, asked) == used
+        assert memory.threads_for(day, asked) == used
 
 
 def test_the_estimate_grows_a_little_faster_than_the_peak(cells, monkeypatch):
