@@ -10,10 +10,20 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from spikeising.estimators.lanes import LANES, add, exp, if_less, load, prefetch, sqrt, store, zeros
+from spikeising.estimators.lanes import (
+    LANES,
+    add,
+    exp,
+    if_less,
+    load,
+    prefetch,
+    single,
+    sqrt,
+    store,
+    zeros,
+)
 from spikeising.estimators.problem import TILE, Columns, Design, Part, Targets
 from spikeising.estimators.tiles import (
-    add_at,
     add_by_input,
     chances,
     fill_log_odds,
@@ -26,8 +36,10 @@ from spikeising.support.parallel import stop_if_cancelled
 
 _compiled = compiled(error_model="numpy")
 
-# So many rows of the dense columns fit the first cache, and so many tiles' inputs the second.
-_DENSE_ROWS, _TILES_OF_PAIRS = 16, 16
+# So many rows of the dense columns fit the first cache.
+_DENSE_ROWS = 24
+# A triangle that outgrows the caches is gone through once for several tiles.
+_SUMS_IN_CACHE, _TILES_AT_ONCE = 100_000, 12
 
 
 class Curvature(NamedTuple):
@@ -87,7 +99,7 @@ def measure_curvature(
         sums = dense, between[: n_dense * mixed], on_rates
         weights = _add_curvature(part, columns, point, caution, screening, every, *sums)
         if pairs:
-            _add_pairs(part.design, columns.inputs, weights, first_pair, triangle)
+            triangle += _sum_pairs(part.design, columns.inputs, weights, first_pair, every)
     for total in (dense, between, triangle, on_rates) if n_taken < n_rows else ():
         total *= n_rows / n_taken
     lower = np.tril(dense.transpose(2, 0, 1))
@@ -133,143 +145,153 @@ def _add_curvature(
     on_rates: Floats,
 ) -> Floats:
     """Add to the lower triangle of `dense`, to `mixed` and to `on_rates`; return the weights."""
-    (design, targets), n_dense, n_shared = part, len(dense), len(columns.shared)
-    rates, run = update_rates(point), zeros(TILE + 1, np.float32)
-    weights = np.zeros((len(targets.signs), LANES), np.float32)
-    roots, on_log_rate = zeros(TILE, np.float32), zeros(TILE, np.float32)
-    # The dense columns times the weight's root, with room for `_add_products` to hang over.
-    room = n_dense + 3
-    scaled = zeros(room * TILE, np.float32)
-    products = zeros(room * room, np.float32).reshape(room, room, LANES)
+    design, targets = part
+    all_weights = np.empty((len(targets.signs), LANES), np.float32)
+    run, on_log_rate = zeros(TILE + 1, np.float32), zeros(TILE, np.float32)
+    rates = update_rates(point)
     for tile in range(0, len(design.starts), every):
         first, count = rows_in(part, tile)
+        weights = all_weights[first : first + count]
         fill_log_odds(part, columns, point, tile, run)
         for place in range(count):
             store(run, place, exp(load(run, place) * (load(targets.signs, first + place) * 0.5)))
-        on_rate = load(run, TILE)
+        on_rate = single(0.0)
         for place in range(count):
             row, root = first + place, load(run, place)
             weight, information, q = _weight(targets, row, root, rates, load(caution, 0), screening)
             on_rate += information
-            store(weights, row, weight)
-            store(roots, place, sqrt(weight))
+            store(weights, place, weight)
             store(on_log_rate, place, (0 - load(targets.signs, row)) / q)
         add(on_rates, 0, on_rate)
-        for start in range(0, count, _DENSE_ROWS):
-            length, at = min(_DENSE_ROWS, count - start), start * room
-            for place in range(length):
-                store(scaled, at + place, load(roots, start + place))
-                last = load(roots, start + place) * load(on_log_rate, start + place)
-                store(scaled, at + (n_dense - 1) * _DENSE_ROWS + place, last)
-            for k in range(n_shared):
-                for place in range(length):
-                    value = load(design.shared, (columns.shared[k], first + start + place))
-                    store(
-                        scaled,
-                        at + (1 + k) * _DENSE_ROWS + place,
-                        value * load(roots, start + place),
-                    )
-            for k in range(len(columns.own)):
-                for place in range(length):
-                    prefetch(targets.own, (columns.own[k], first + start + place + TILE))
-                    value = load(targets.own, (columns.own[k], first + start + place))
-                    store(
-                        scaled,
-                        at + (1 + n_shared + k) * _DENSE_ROWS + place,
-                        value * load(roots, start + place),
-                    )
-            _add_products(scaled, range(at, at + length), n_dense, products)
-        for i in range(n_dense):
-            for j in range(i + 1):
-                add(dense, (i, j), load(products, (i, j)))
-        products[:] = 0
-        for k in range(len(mixed)):
-            for place in range(count):
-                at = (place // _DENSE_ROWS * room + k) * _DENSE_ROWS + place % _DENSE_ROWS
-                store(run, place, load(scaled, at) * load(roots, place))
-            add_by_input(design, columns.inputs, tile, run, mixed[k])
-    return weights
-
-
-@njit(forceinline=True)
-def _add_products(scaled: Floats, places: range, n_dense: int, products: Floats) -> None:
-    """Add the products of the dense columns, in blocks of 2 by 4 that stay in registers."""
-    for i in range(0, n_dense, 2):
-        for j in range(0, i + 2, 4):
-            a0, a1 = load(products, (i, j)), load(products, (i, j + 1))
-            a2, a3 = load(products, (i, j + 2)), load(products, (i, j + 3))
-            b0, b1 = load(products, (i + 1, j)), load(products, (i + 1, j + 1))
-            b2, b3 = load(products, (i + 1, j + 2)), load(products, (i + 1, j + 3))
-            for place in places:
-                left, right = i * _DENSE_ROWS + place, j * _DENSE_ROWS + place
-                a, b = load(scaled, left), load(scaled, left + _DENSE_ROWS)
-                x0, x1 = load(scaled, right), load(scaled, right + _DENSE_ROWS)
-                x2, x3 = (
-                    load(scaled, right + 2 * _DENSE_ROWS),
-                    load(scaled, right + 3 * _DENSE_ROWS),
-                )
-                a0, a1, a2, a3 = a0 + a * x0, a1 + a * x1, a2 + a * x2, a3 + a * x3
-                b0, b1, b2, b3 = b0 + b * x0, b1 + b * x1, b2 + b * x2, b3 + b * x3
-            for k, sums in ((0, (a0, b0)), (1, (a1, b1)), (2, (a2, b2)), (3, (a3, b3))):
-                store(products, (i, j + k), sums[0])
-                store(products, (i + 1, j + k), sums[1])
-
-
-@_compiled
-def _add_pairs(
-    design: Design, inputs: Ints, weights: Floats, first_pair: int, triangle: Floats
-) -> None:
-    """Add the weights of the rows in which two inputs meet, one input's sums at a time."""
-    sums = zeros(len(inputs) + 1, np.float32)
-    for first in range(0, len(design.starts), _TILES_OF_PAIRS):
-        tiles = range(first, min(first + _TILES_OF_PAIRS, len(design.starts)))
-        column_starts, rows, row_starts, met = _by_column_and_row(design, inputs, tiles)
-        ends = row_starts.copy()
-        for entry in range(column_starts[first_pair]):
-            ends[rows[entry]] += np.uint64(1)
-        for k in range(first_pair, len(inputs)):
-            for entry in range(column_starts[k], column_starts[k + 1]):
-                row, later = rows[entry], rows[entry + np.uint64(4)]
-                prefetch(weights, first * TILE + later)
-                for line in range(3):
-                    prefetch(met, row_starts[later] + 32 * line)
-                weight = load(weights, first * TILE + row)
-                ends[row] += np.uint64(1)
-                # Going up to three inputs too far only touches sums that are not carried.
-                add_at(sums, met, row_starts[row], ends[row], weight)
-            for other in range(k + 1):
-                add(triangle, k * (k + 1) // 2 + other, load(sums, other))
-            sums[:] = 0
+        _add_dense(part, columns, first, weights, on_log_rate, dense)
+        if len(mixed):
+            _add_mixed(part, columns, tile, weights, on_log_rate, run, mixed)
+    return all_weights
 
 
 @njit
-def _by_column_and_row(design: Design, inputs: Ints, tiles: range) -> tuple:
-    """The rows of each of `inputs` in some tiles, and the inputs of each row, in rising order.
+def _add_dense(
+    part: Part, columns: Columns, first: int, weights: Floats, on_log_rate: Floats, dense: Floats
+) -> None:
+    """Add the weighted products of the dense columns, in the rows from `first`."""
+    (design, targets), n_dense, n_shared = part, len(dense), len(columns.shared)
+    # The columns times the weight's root, with room for `_add_products` to hang over.
+    room = n_dense + 3
+    scaled = zeros(room * _DENSE_ROWS, np.float32).reshape(room, _DENSE_ROWS, LANES)
+    products = zeros(room * room, np.float32).reshape(room, room, LANES)
+    for start in range(0, len(weights), _DENSE_ROWS):
+        count, row = min(_DENSE_ROWS, len(weights) - start), first + start
+        for place in range(count):
+            root = sqrt(load(weights, start + place))
+            store(scaled, (0, place), root)
+            store(scaled, (n_dense - 1, place), root * load(on_log_rate, start + place))
+        for k in range(n_shared):
+            column = columns.shared[k]
+            for place in range(count):
+                value = load(design.shared, (column, row + place))
+                store(scaled, (1 + k, place), value * load(scaled, (0, place)))
+        for k in range(len(columns.own)):
+            column = columns.own[k]
+            for place in range(count):
+                prefetch(targets.own, (column, row + place + TILE))
+                value = load(targets.own, (column, row + place))
+                store(scaled, (1 + n_shared + k, place), value * load(scaled, (0, place)))
+        _add_products(scaled, count, n_dense, products)
+    for i in range(n_dense):
+        for j in range(i + 1):
+            add(dense, (i, j), load(products, (i, j)))
 
-    The rows end with four spare ones, and each row's inputs with three.
-    """
-    room = design.starts[tiles.stop - 1, -1] - design.starts[tiles.start, 0]
-    rows, column_starts = np.zeros(room + 5, np.uint16), np.zeros(len(inputs) + 1, np.uint64)
-    n_entries = 0
-    for k, column in enumerate(inputs):
-        for tile in tiles:
-            for entry in range(design.starts[tile, column], design.starts[tile, column + 1]):
-                rows[n_entries] = (tile - tiles.start) * TILE + design.places[entry]
-                n_entries += design.places[entry] < TILE
-        column_starts[k + 1] = n_entries
-    rows[n_entries] = 0
-    row_starts = np.zeros(len(tiles) * TILE, np.uint64)
-    for entry in range(n_entries):
-        row_starts[rows[entry]] += np.uint64(1)
-    total = np.uint64(0)
-    for row, count in enumerate(row_starts):
-        row_starts[row], total = total, total + count + np.uint64(3)
-    met, ends = np.full(total, len(inputs), np.uint16), row_starts.copy()
-    for k in range(len(inputs)):
-        for entry in range(column_starts[k], column_starts[k + 1]):
-            met[ends[rows[entry]]] = k
-            ends[rows[entry]] += np.uint64(1)
-    return column_starts, rows, row_starts, met
+
+@njit(forceinline=True)
+def _add_products(scaled: Floats, count: int, n_dense: int, products: Floats) -> None:
+    """Add the products of the dense columns, in blocks of 2 by 4 that stay in registers."""
+    for i in range(0, n_dense, 2):
+        for j in range(0, i + 2, 4):
+            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = single(0.0)
+            for place in range(count):
+                a, b = load(scaled, (i, place)), load(scaled, (i + 1, place))
+                x0, x1 = load(scaled, (j, place)), load(scaled, (j + 1, place))
+                x2, x3 = load(scaled, (j + 2, place)), load(scaled, (j + 3, place))
+                a0, a1, a2, a3 = a0 + a * x0, a1 + a * x1, a2 + a * x2, a3 + a * x3
+                b0, b1, b2, b3 = b0 + b * x0, b1 + b * x1, b2 + b * x2, b3 + b * x3
+            for k, sums in ((0, (a0, b0)), (1, (a1, b1)), (2, (a2, b2)), (3, (a3, b3))):
+                add(products, (i, j + k), sums[0])
+                add(products, (i + 1, j + k), sums[1])
+
+
+@njit
+def _add_mixed(
+    part: Part,
+    columns: Columns,
+    tile: int,
+    weights: Floats,
+    on_log_rate: Floats,
+    run: Floats,
+    mixed: Floats,
+) -> None:
+    """Add each dense column's weighted sum over the rows of each input."""
+    (design, targets), (first, count) = part, rows_in(part, tile)
+    for k in range(len(mixed)):
+        own = k - 1 - len(columns.shared)
+        if k == 0:
+            for place in range(count):
+                store(run, place, load(weights, place))
+        elif own < 0:
+            _weigh(weights, design.shared, columns.shared[k - 1], first, run)
+        elif own < len(columns.own):
+            _weigh(weights, targets.own, columns.own[own], first, run)
+        else:
+            _weigh(weights, on_log_rate.reshape(1, TILE, LANES), 0, 0, run)
+        add_by_input(design, columns.inputs, tile, run, mixed[k])
+
+
+@njit(forceinline=True)
+def _weigh(weights: Floats, values: Floats, column: int, first: int, run: Floats) -> None:
+    for place in range(len(weights)):
+        store(run, place, load(weights, place) * load(values, (column, first + place)))
+
+
+@_compiled
+def _sum_pairs(
+    design: Design, inputs: Ints, weights: Floats, first_pair: int, every: int
+) -> Floats:
+    """Sum the weights of the rows in which two inputs meet: a lower triangle, row after row."""
+    triangle = zeros(len(inputs) * (len(inputs) + 1) // 2, np.float32)
+    tiles = np.arange(0, len(design.starts), every)
+    at_once, width = 1, len(inputs)
+    if len(triangle) > _SUMS_IN_CACHE:
+        at_once, width = _TILES_AT_ONCE, _most_in_a_row(design)
+    for first in range(0, len(tiles), at_once):
+        some = tiles[first : first + at_once]
+        # For each row of these tiles, the inputs so far that are 1 there.
+        n_met = np.zeros(len(some) * TILE, np.uint32)
+        met = np.empty((len(n_met), width), np.uint16)
+        for k, column in enumerate(inputs):
+            sums = np.uint64(k * (k + 1) // 2)
+            for index, tile in enumerate(some):
+                for entry in range(design.starts[tile, column], design.starts[tile, column + 1]):
+                    place = design.places[np.uint64(entry)]
+                    if place == TILE:
+                        break
+                    row = np.uint64(index * TILE + place)
+                    met[row, n_met[row]] = k
+                    n_met[row] += 1
+                    weight = load(weights, tile * TILE + place)
+                    if k >= first_pair:
+                        for other in range(n_met[row]):
+                            add(triangle, sums + met[row, other], weight)
+    return triangle
+
+
+@njit
+def _most_in_a_row(design: Design) -> int:
+    most = 0
+    for tile in range(len(design.starts)):
+        counts = np.zeros(TILE + 1, np.int32)
+        for place in design.places[design.starts[tile, 0] : design.starts[tile, -1]]:
+            counts[place] += 1
+        most = max(most, counts[:TILE].max())
+    return most
 
 
 @_compiled

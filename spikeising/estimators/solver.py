@@ -28,6 +28,9 @@ from spikeising.support.parallel import stop_if_cancelled
 
 MAX_STEPS = 300
 _LONGEST_STEP = 2.5
+# The loss rises steeply just before gamma = 1, so a step goes only this share of the way there,
+# plus a little.
+_SHARE_OF_THE_WAY, _A_LITTLE = 0.8, 0.002
 _NEAR = 3.0
 _CAUTION = 0.25
 _COSTLY_CURVATURE = 4
@@ -160,7 +163,8 @@ def solve(problem: Problem, penalty: Penalty, start: Floats, tolerance: float) -
         l1_change = l1 * (np.abs(evaluated[inputs]) - np.abs(point[inputs])).sum(axis=0)
         promised = (gradient * weights * step).sum(axis=0) + l1_change
         accepted = promised + (change * step).sum(axis=0) / 2 <= 0.1 * promised
-        for lane in np.flatnonzero(working):
+        # A refused step has often run into the wall at gamma = 1, which says little of the way.
+        for lane in np.flatnonzero(working & accepted):
             learn_from_step(models[lane], step[:, lane].copy(), change[:, lane].copy())
         point, gradient = np.where(accepted, evaluated, point), np.where(accepted, trial, gradient)
         reach = np.where(accepted, 1.0, reach / 2)
@@ -189,8 +193,9 @@ def _bounded_step(
 ) -> Floats:
     """The Newton step that keeps gamma, whose logarithm is the last coefficient, at 1 or less."""
     step = newton_step(model, gradient, point, free, l1)
-    if step[-1] > -point[-1]:
-        at_bound = gradient - model.border[-1] * point[-1]
+    most = min(-point[-1], _A_LITTLE - _SHARE_OF_THE_WAY * point[-1])
+    if step[-1] > most:
+        at_bound = gradient + model.border[-1] * most
         step = newton_step(model, at_bound, point, np.append(free[:-1], False), l1)
-        step[-1] = -point[-1]
+        step[-1] = most
     return step

@@ -76,7 +76,7 @@ def estimate_inputs(batch: TargetUnits, settings: Settings, penalised: bool = Tr
     # The number of active units is the sum of the inputs, so its weight must be held.
     weak = batch.penalty(batch.every_input)
     weak.free[batch.starting_count] = False
-    full = batch.fit(weak, batch.with_guesses(uncoupled, batch.every_input))
+    full = batch.fit(weak, uncoupled)
     fitted, held = full.coefficients, full.coefficients[batch.starting_count].sum(axis=0)
 
     variance, information = batch.variances(fitted, weak)

@@ -136,7 +136,6 @@ def infer_network(
         constant, controls, synchrony, in_step, n_without = every, None, None, None, None
         if settings.drive == "auto":
             plain = regress(data, replace(settings, drive="none"), threads)
-            plain = replace(plain, guesses=every.regression.guesses)
             serves_count = counting and every is main
             constant = fit(plain.on_all(data.rows), penalised=serves_count, lags=False)
             controls = known if every is main else known._replace(predictable=None)

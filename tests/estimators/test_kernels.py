@@ -118,6 +118,16 @@ def test_curvature_is_the_fisher_information(problem):
         np.testing.assert_allclose(block, wanted, rtol=1e-4, atol=2e-3)
 
 
+def test_pairs_among_more_inputs_than_fit_the_cache():
+    rng = np.random.default_rng(0)
+    x, never = rng.random((7000, 460)) < 0.02, np.zeros((7000, LANES))
+    part = Part(
+        Design.of(sparse.csr_array(x), np.arange(7000)), Targets.of(never, never, never + 1)
+    )
+    pairs = Batch([part], 1.0, 1.0).information(np.zeros((462, LANES))).pairs
+    np.testing.assert_allclose(pairs[3], np.tril(x.T.astype("f") @ x) / 4, rtol=1e-5)
+
+
 def test_variances_are_the_diagonal_of_the_inverse_among_the_free(problem):
     free = np.random.default_rng(0).random(problem.point.shape) < 0.8
     free[problem.batch.layout.intercept] = True

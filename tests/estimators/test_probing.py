@@ -1,4 +1,4 @@
-"""Probed variances against the exact ones, where inputs are unrelated, related, or one and the same."""
+"""Probed variances against the exact ones, for inputs that are related in several ways."""
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ N_ROWS, N_INPUTS = 12_000, 90
 
 
 def standard_errors(active, monkeypatch, weights=0.0):
-    """The probed ones over the exact ones, those that ignore all relations likewise, and the path."""
+    """The probed ones and the naive ones, each over the exact ones, and whether probes served."""
     rng = np.random.default_rng(0)
     shared = rng.normal(size=(1, N_ROWS)).astype(np.float32) + active.mean(axis=1, dtype="f") * 20
     design = Design.of(sparse.csr_array(active), np.arange(N_ROWS))._replace(shared=shared)

@@ -14,7 +14,7 @@ from spikeising.support.errors import InputError
 
 @pytest.fixture(scope="module")
 def recording():
-    """With every kind of drive term: a rhythm, repeats, a covariate, and a duplicate in the bursts."""
+    """With every kind of drive term, an edge and a duplicate."""
     rng, moments = np.random.default_rng(0), np.arange(0, 120, 0.001)
     phase = 2 * np.pi * 8 * moments + np.cumsum(rng.normal(0, 0.05, len(moments)))
     rates = 12 * np.exp(np.cos(phase) + 0.5 * np.sin(moments * 2 * np.pi / 5))
