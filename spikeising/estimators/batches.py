@@ -24,7 +24,7 @@ from spikeising.support.parallel import stop_if_cancelled, thread_map
 PerUnit = TypeVar("PerUnit", bound=tuple)
 
 # A sample of the rows can guide the first steps if it holds so many spikes of each unit concerned.
-_EVENTS_IN_A_SAMPLE, _SPARSEST_SAMPLE = 400, 6
+_EVENTS_IN_A_SAMPLE, _SPARSEST_SAMPLE = 400, 4
 # Up to so many inputs, the information of all their pairs costs little more than probing it.
 _MANY_INPUTS = 300
 

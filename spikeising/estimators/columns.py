@@ -21,9 +21,15 @@ def room_for_own(n_covariates: int, n_rows: int) -> Floats:
     return np.empty((n_covariates, n_rows, LANES), HALF)
 
 
-def own_values(own: Floats) -> Floats:
-    """Return the numbers that `own` holds, as float32."""
-    return (own.astype(np.uint32) << 16).view(np.float32)
+def from_half(halves: np.ndarray) -> Floats:
+    """Return the numbers that an array of `HALF` holds, as float32."""
+    return np.left_shift(halves, 16, dtype=np.uint32).view(np.float32)
+
+
+@compiled(inline="always")
+def to_half(value: float) -> int:
+    """Round one number to `HALF`."""
+    return (np.float32(value).view(np.uint32) + 2**15) >> 16
 
 
 @compiled

@@ -18,7 +18,7 @@ _PER_BIN, _PER_ACTIVE_BIN, _PER_DIRECTION = 50, 20, 800
 # A basis function of a covariate, and the mean responses to a stimulus.
 _PER_COLUMN_AND_BIN, _PER_BIN_OF_TRIALS = 20, 150
 # A unit's surprise in a bin, and a band of its spectra.
-_PER_SURPRISE, _PER_BAND = 2, 16
+_PER_SURPRISE, _PER_BAND = 2, 8
 # A batch holds its activity, its units' scores and their transforms, and a matrix for each unit.
 _BATCH_PER_BIN, _BATCH_PER_SCORE, _BATCH_PER_DIRECTION = 35, 6, 250
 

@@ -143,7 +143,11 @@ class Spins:
 
     def of_units(self, units: Ints) -> np.ndarray:
         """The 0/1 activity of a few units, as dense int8 (bins, units)."""
-        return self.by_unit[:, units].toarray("C").view(np.int8)
+        bins, starts = self.by_unit.indices, self.by_unit.indptr
+        dense = np.zeros((len(self.bins), len(units)), np.int8)
+        for column, unit in zip(dense.T, units, strict=True):
+            column[bins[starts[unit] : starts[unit + 1]]] = 1
+        return dense
 
     def dense(self, bins: Ints | slice = slice(None)) -> Ints:
         """Spins of -1 and +1, (bins, units)."""

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from spikeising.estimators import lagged, solver
 from spikeising.estimators.batches import Batch
-from spikeising.estimators.columns import fill_values, own_values, room_for_own
+from spikeising.estimators.columns import fill_values, from_half, room_for_own
 from spikeising.estimators.curvature import measure_curvature
 from spikeising.estimators.lanes import LANES
 from spikeising.estimators.problem import Columns, Design, Part, Targets
@@ -37,7 +37,7 @@ class Problem:
         self.batch = Batch(parts, 1.0, None)
         common = np.column_stack([self.x, np.ones(n_rows), shared.T])
         self.columns = np.concatenate(
-            [np.repeat(common[..., None], LANES, 2), own_values(own).swapaxes(0, 1)], axis=1
+            [np.repeat(common[..., None], LANES, 2), from_half(own).swapaxes(0, 1)], axis=1
         )
         self.point = rng.normal(size=(self.columns.shape[1] + 1, LANES)) * 0.3
         self.point[-1] = np.log(np.linspace(0.1, 1, LANES))

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from spikeising.estimators.columns import fill_values, own_values, room_for_own
+from spikeising.estimators.columns import fill_values, from_half, room_for_own
 from spikeising.estimators.lanes import LANES, exp, load, log, store
 
 
@@ -33,6 +33,6 @@ def test_half_precision_rounds_without_bias():
     values = np.random.default_rng(0).normal(size=(1, 1000, LANES)).astype(np.float32)
     own = room_for_own(1, 1000)
     fill_values(values, own)
-    errors = own_values(own) / values - 1
+    errors = from_half(own) / values - 1
     assert np.abs(errors).max() <= 2**-8
     assert abs(errors.mean()) < 1e-4

@@ -170,14 +170,18 @@ def _train_and_test(training: Data, rows: Ints, settings: Settings, threads: int
     inferred = infer_network(training, settings, threads)
     network, directed = inferred.network, settings.directed
     assert network.functional is not None
-    edges = _predict(inferred.edges, network.selection.edges, directed, rows)
-    functional = _predict(inferred.functional, network.functional.found, directed, rows)
+    edges = _predict(inferred.edges, network.selection.edges, directed, rows, expecting=True)
+    functional = _predict(
+        inferred.functional, network.functional.found, directed, rows, expecting=False
+    )
     names = (term.name for term in inferred.edges.drive.terms)
     term_gains = dict(zip(names, edges.term_gains.sum(axis=0).tolist(), strict=True))
     return _Half(network, edges, functional, term_gains)
 
 
-def _predict(regression: Regression, chosen: Bools, directed: bool, rows: Ints) -> _Predictions:
+def _predict(
+    regression: Regression, chosen: Bools, directed: bool, rows: Ints, expecting: bool
+) -> _Predictions:
     weights = refit_pairs(regression, chosen, directed)
     # However the couplings were found, it is every transition that they have to predict.
     seen, unseen = regression.on_all(regression.rows), regression.on_all(rows)
@@ -187,30 +191,45 @@ def _predict(regression: Regression, chosen: Bools, directed: bool, rows: Ints) 
         test = TargetUnits(unseen, batch.units, like=batch)
 
         def bits(coefficients: Floats) -> Floats:
-            forecasts = test.under(coefficients)
-            return np.sum([each.log_likelihoods(bounds) for each in forecasts], axis=0) / np.log(2)
+            return _test(test, coefficients, bounds, expecting=False).bits
 
-        coupled, uncoupled = models = fit_model_and_baseline(batch, weights)
-        together, totals = zip(*(_expected(test, model) for model in models), strict=True)
-        constant = bits(batch.start)
-        alone = (batch.fit_term(term, False, batch.start, ROUGHLY) for term in seen.drive.terms)
-        term_gains = [(bits(fit) - constant).sum(axis=0) for fit in alone]
+        coupled, uncoupled = fit_model_and_baseline(batch, weights)
+        without = _test(test, uncoupled, bounds, expecting)
+        with_them = without if coupled is uncoupled else _test(test, coupled, bounds, expecting)
+        alone = [batch.fit_term(term, False, batch.start, ROUGHLY) for term in seen.drive.terms]
+        constant = bits(batch.start) if alone else 0.0
         return _Predictions(
-            bits(coupled) - bits(uncoupled),
-            np.array(together),
-            np.array(totals),
-            np.reshape(term_gains, (-1, len(batch.units))),
+            with_them.bits - without.bits,
+            np.array([with_them.together, without.together]),
+            np.array([with_them.totals, without.totals]),
+            np.reshape(
+                [(bits(fit) - constant).sum(axis=0) for fit in alone], (-1, len(batch.units))
+            ),
         )
 
     return seen.map(predict, "Predicting the other half")
 
 
-def _expected(batch: TargetUnits, coefficients: Floats) -> tuple[Floats, Floats]:
-    """How often a model expects each unit to be active: after each input, and in all."""
-    together = np.zeros((batch.layout.n_inputs, len(batch.units)))
-    totals = np.zeros(len(batch.units))
+class _Tested(NamedTuple):
+    """A model's log-likelihood in each block, and how often it expects each unit to be active.
+
+    That is `together` after each input, and `totals` in all.
+    """
+
+    bits: Floats
+    together: Floats
+    totals: Floats
+
+
+def _test(batch: TargetUnits, coefficients: Floats, bounds: Ints, expecting: bool) -> _Tested:
+    """Unless `expecting`, only the `bits` are filled in."""
+    n_units = len(batch.units)
+    bits, totals = np.zeros((len(bounds) - 1, n_units)), np.zeros(n_units)
+    together = np.zeros((batch.layout.n_inputs * expecting, n_units))
     for forecast in batch.under(coefficients):
-        chances = forecast.active_chances()
-        together += forecast.sum_by_input(chances)
-        totals += column_sums(chances)
-    return together, totals
+        bits += forecast.log_likelihoods(bounds) / np.log(2)
+        if expecting:
+            chances = forecast.active_chances()
+            together += forecast.sum_by_input(chances)
+            totals += column_sums(chances)
+    return _Tested(bits, together, totals)

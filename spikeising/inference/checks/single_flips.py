@@ -36,7 +36,7 @@ def _simulated(spins: Spins, rows: Ints, model: Model, drive: Floats) -> Floats:
         alone = flips / (1 - flips) * np.prod(1 - flips, axis=1, keepdims=True)
         kept, before = alone.sum(axis=1), (states > 0).astype(float)
         after = kept[:, None] * before - alone * states
-        together += before.T.astype(np.float32) @ after.astype(np.float32)
+        together += before.T @ after
         starting += kept @ before
         ending += after.sum(axis=0)
         total += kept.sum()

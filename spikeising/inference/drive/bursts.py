@@ -32,6 +32,7 @@ class Bursts(DriveTerm):
     def __init__(self, spins: Spins, training: Ints, selves: sparse.csc_array) -> None:
         self._spins, self._training, self._selves = spins, training, selves
         self._n_active = np.diff(spins.activity.indptr).astype(np.int16)
+        self._tables: dict[bytes, Floats] = {}
 
     def own(self, units: Ints, activity: Ints) -> Fill:
         """Return what writes the shapes of k."""
@@ -39,7 +40,9 @@ class Bursts(DriveTerm):
         n_selves = activity
         if selves.nnz > len(units):
             n_selves = (self._spins.by_unit @ selves).minimum(127).astype(np.int8).toarray("C")
-        tables = burst_shapes(_histograms(n_active, n_selves, self._training))
+        if (key := units.tobytes()) not in self._tables:
+            self._tables[key] = burst_shapes(_histograms(n_active, n_selves, self._training))
+        tables = self._tables[key]
 
         def fill(rows: Ints, own: Floats) -> None:
             fill_from_tables(tables, n_active, n_selves, rows, own[: len(_SHAPES)])

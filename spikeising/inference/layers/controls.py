@@ -71,11 +71,13 @@ def population_part(values: Floats, n_units: int) -> Floats:
     """
     shares = np.zeros(n_units)
     if n_units >= LEAST_POPULATION:
-        others = ~np.eye(n_units, dtype=bool)
         matrix = pair_matrix(values, n_units, directed=False)
+        np.fill_diagonal(matrix, np.inf)
+        middle = slice(n_units // 2 - 1, (n_units + 1) // 2)
         for _ in range(20):
-            rest = (matrix - shares - shares[:, None])[others].reshape(n_units, -1)
-            shares += np.median(rest, axis=1) / 2
+            # Sorting is several times faster than `np.median`. A unit itself comes last.
+            medians = np.sort(matrix - shares)[:, middle].mean(axis=1)
+            shares += (medians - shares) / 2
     return shares
 
 

@@ -13,25 +13,27 @@ HALF_INTERVAL = float(ndtri(0.975))
 
 def pair_indices(n_units: int, directed: bool) -> tuple[Ints, Ints]:
     """Units a and b of every pair. A directed pair acts from a to b."""
-    every = ~np.eye(n_units, dtype=bool)
-    a, b = np.nonzero(every if directed else np.triu(every))
+    a, b = np.nonzero(_listed(n_units, directed))
     return a, b
 
 
 def pair_matrix(values: np.ndarray, n_units: int, directed: bool) -> np.ndarray:
     """One value for each pair as a matrix, with the inputs to a unit in its row."""
-    a, b = pair_indices(n_units, directed)
-    matrix = np.zeros((n_units, n_units), dtype=values.dtype)
-    matrix[b, a] = values
+    listed, matrix = _listed(n_units, directed), np.zeros((n_units, n_units), dtype=values.dtype)
+    matrix.T[listed] = values
     if not directed:
-        matrix[a, b] = values
+        matrix[listed] = values
     return matrix
 
 
 def pair_values(matrix: np.ndarray, directed: bool) -> Floats:
     """One value for each pair, from such a matrix: one direction, or the mean of both."""
-    a, b = pair_indices(len(matrix), directed)
-    return matrix[b, a] if directed else (matrix[b, a] + matrix[a, b]) / 2
+    listed = _listed(len(matrix), directed)
+    return matrix.T[listed] if directed else (matrix.T[listed] + matrix[listed]) / 2
+
+
+def _listed(n_units: int, directed: bool) -> Bools:
+    return ~(np.eye if directed else np.tri)(n_units, dtype=bool)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
+from spikeising.estimators.columns import from_half, to_half
+from spikeising.estimators.lanes import HALF
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
 
@@ -18,17 +20,18 @@ from spikeising.support.compiling import compiled
 _MOST_BANDS, _MOST_VALUES = 2**17, 2 * 10**7
 # The transform is fastest for a few series at once, but long ones then take too much memory.
 _UNITS_AT_ONCE, _LONG = 4, 2**20
+_BANDS_AT_ONCE = 2000
 
 
 class Series(NamedTuple):
     """What the calibration needs of some units' standardised scores and activity.
 
     `spectra` holds the power of the score, that of the activity, and the real and imaginary part of
-    their cross-spectrum, by band. `skews` holds the skew of a test between two units like this one:
-    over all moves in time, and if their bins were independent.
+    their cross-spectrum, by band, as `HALF`. `skews` holds the skew of a test between two units
+    like this one: over all moves in time, and if their bins were independent.
     """
 
-    spectra: Floats
+    spectra: np.ndarray
     skews: Floats
 
 
@@ -56,7 +59,7 @@ def summarise(scores: Floats, activity: np.ndarray, n_units: int) -> Series:
     length = fft.next_fast_len(n_rows, real=True)
     n_frequencies, n_bands = length // 2 + 1, most_bands(length, n_units)
     bounds = _bands(n_frequencies, n_bands)
-    spectra = np.empty((len(scores), 4, len(bounds) - 1), np.float32)
+    spectra = np.empty((len(scores), 4, len(bounds) - 1), HALF)
     skews = np.empty((len(scores), 2))
     at_once = _UNITS_AT_ONCE if length < _LONG else 1
     for first in range(0, len(scores), at_once):
@@ -114,7 +117,9 @@ def _moments(values: Floats) -> tuple[float, float, float]:
 
 
 @compiled(fastmath=True)
-def _pool(score: np.ndarray, active: np.ndarray, bounds: Ints, scale: float, out: Floats) -> None:
+def _pool(
+    score: np.ndarray, active: np.ndarray, bounds: Ints, scale: float, out: np.ndarray
+) -> None:
     """Write `Series.spectra`, (units, 4, bands). A band's sum is divided by its width's root."""
     for unit in range(len(out)):
         for band in range(len(bounds) - 1):
@@ -126,17 +131,21 @@ def _pool(score: np.ndarray, active: np.ndarray, bounds: Ints, scale: float, out
                 actives += b.real * b.real + b.imag * b.imag
                 cross += a * b.conjugate()
             factor = np.float32(scale) / np.sqrt(np.float32(bounds[band + 1] - bounds[band]))
-            out[unit, 0, band], out[unit, 1, band] = scores * factor, actives * factor
-            out[unit, 2, band], out[unit, 3, band] = cross.real * factor, cross.imag * factor
+            for kind, total in enumerate((scores, actives, cross.real, cross.imag)):
+                out[unit, kind, band] = to_half(total * factor)
 
 
 def calibrate(series: Series) -> Calibration:
     """Return the calibration of every test, from summaries that have the units first."""
-    score, activity, real, imaginary = series.spectra.transpose(1, 0, 2)
-    inflation = np.maximum(score @ activity.T, 1.0).astype(float)
-    overlap = (real @ real.T - imaginary @ imaginary.T) / np.sqrt(inflation * inflation.T)
-
-    overlap = np.clip(overlap, 0, 1)
+    n_units, _, n_bands = series.spectra.shape
+    inflation, shared = np.zeros((2, n_units, n_units))
+    for first in range(0, n_bands, _BANDS_AT_ONCE):
+        some = from_half(series.spectra[..., first : first + _BANDS_AT_ONCE])
+        score, activity, real, imaginary = some.swapaxes(0, 1)
+        inflation += score @ activity.T
+        shared += real @ real.T - imaginary @ imaginary.T
+    inflation = np.maximum(inflation, 1.0)
+    overlap = np.clip(shared / np.sqrt(inflation * inflation.T), 0, 1)
     over_moves, independent = np.maximum(series.skews.T, 0)
     # Against itself, a unit's coincidences count twice as far as its two directions are one.
     over_moves = over_moves / np.sqrt(1 + overlap.diagonal())

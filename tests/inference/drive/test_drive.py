@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spikeising.estimators.columns import own_values
+from spikeising.estimators.columns import from_half
 from spikeising.estimators.lanes import LANES
 from spikeising.inference.data import Data
 from spikeising.inference.drive.stimulus import Stimulus, repeated_rows
@@ -22,7 +22,7 @@ def trial_bins(lengths, conditions=None):
 def covariates(active, bins, training):
     spins = from_active_bins([np.flatnonzero(column) for column in active.T], bins)
     drive = Drive(learn_terms(Data(spins, training)), spins.n_units)
-    own = own_values(drive.own(UNITS, spins.of_units(UNITS))(bins.rows))[..., 0]
+    own = from_half(drive.own(UNITS, spins.of_units(UNITS))(bins.rows))[..., 0]
     return np.vstack([drive.shared(bins.rows), own]).T
 
 
