@@ -45,7 +45,7 @@ LIMITS = {
     "60 units, 5 h": (60, "5h", "5Hz"),
     "8 units, 24 h": (8, "24h", "1Hz"),
     "3 units, 55 h": (3, "55h", "1Hz"),
-    "2,000 units, 5 min": (2000, "5min", "5Hz"),
+    "2,000 units, 30 min": (2000, "30min", "5Hz"),
 }
 
 

@@ -51,6 +51,7 @@ class Comparison(ConditionFindings):
     KIND = "conditions"
     FILES = COMPARISON_FILES
     _opened_from: Path | None = None
+    _release: str | None = None
 
     def inputs(self, folder: Path) -> Inputs:
         """The files that this was made from, which writing it to `folder` must spare."""
@@ -100,7 +101,7 @@ class Comparison(ConditionFindings):
         with staged(folder, overwrite, inputs) as stage:
             pictures = save_charts(charts(self, order_by), stage / "figures", formats)
             (stage / "report.html").write_text(report(self, pictures), encoding="utf-8")
-            write_file(write_comparison(self), self.KIND, stage / RESULT)
+            write_file(write_comparison(self), self.KIND, stage / RESULT, self._release)
             write_csv(self.differences, stage / "differences.csv")
             write_csv(self.similarity, stage / "similarity.csv")
             write_csv(self.conditions, stage / "conditions.csv")

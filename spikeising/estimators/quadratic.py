@@ -71,6 +71,13 @@ def _add_multiple(target: Floats, factor: float, source: Floats) -> None:
 
 
 @_compiled
+def _assign(target: Floats, factor: float, source: Floats) -> None:
+    """Numba takes seconds to compile its own assignment of arrays."""
+    for k in range(len(target)):
+        target[k] = factor * source[k]
+
+
+@_compiled
 def _dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for k in range(len(left)):
@@ -103,19 +110,21 @@ def newton_step(
     for k, pivot in enumerate(pivots):
         damping = _DAMPING * abs(model.border[pivot - n_inputs, pivot]) + _FLOOR
         roots[k] = np.sqrt(max(rows[k, pivot], 0.0) + damping)
-        rows[k] *= 1 / roots[k]
+        _assign(rows[k], 1 / roots[k], rows[k])
         pulls[k] = slope[pivot] / roots[k]
         _add_multiple(slope, -pulls[k], rows[k])
         for later in range(k + 1, len(pivots)):
             _add_multiple(rows[later], -rows[k, pivots[later]], rows[k])
-        model.factors[rank + k], signs[rank + k] = rows[k, :n_inputs], -1
+        _assign(model.factors[rank + k], 1.0, rows[k])
+        signs[rank + k] = -1
 
     step = np.zeros(len(start))
     if free[:n_inputs].any():
         rest = Quadratic(model.border, model.pairs, model.diagonal, model.factors, signs)
         values = start[:n_inputs].copy()
         _minimise(rest, slope[:n_inputs], values, free[:n_inputs], l1)
-        step[:n_inputs] = values - start[:n_inputs]
+        for k in range(n_inputs):
+            step[k] = values[k] - start[k]
     for k in range(len(pivots) - 1, -1, -1):
         step[pivots[k]] = -(pulls[k] + _dot(rows[k], step)) / roots[k]
     return step
@@ -202,7 +211,7 @@ def learn_from_step(model: Quadratic, step: Floats, change: Floats) -> None:
     """The BFGS update: make the model agree with the `change` of the gradient over `step`."""
     n_inputs, rank = len(model.diagonal), np.count_nonzero(model.signs)
     expected = np.empty(len(step))
-    expected[:n_inputs] = _times(model, step[:n_inputs])
+    _assign(expected[:n_inputs], 1.0, _times(model, step[:n_inputs]))
     for k, row in enumerate(model.border):
         expected[n_inputs + k] = _dot(row, step)
         _add_multiple(expected[:n_inputs], step[n_inputs + k], row)
@@ -210,7 +219,8 @@ def learn_from_step(model: Quadratic, step: Floats, change: Floats) -> None:
     if not (seen > 0.05 * foreseen and foreseen > 0):
         return
     for sign, factor in ((1, change / np.sqrt(seen)), (-1, expected / np.sqrt(foreseen))):
-        model.factors[rank], model.signs[rank] = factor[:n_inputs], sign
+        _assign(model.factors[rank], 1.0, factor)
+        model.signs[rank] = sign
         for k, row in enumerate(model.border):
             _add_multiple(row, sign * factor[n_inputs + k], factor)
         rank += 1

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spikeising.estimators.states import MAX_UNITS
 from spikeising.inference.data import Data
 from spikeising.inference.drive.covariates import sample_covariates
 from spikeising.inference.drive.stimulus import repeated_rows
@@ -18,6 +17,9 @@ from spikeising.recording.spikes import Recording, Source, Spans, Units
 from spikeising.recording.spins import MIN_ONSETS, Bins, bin_spikes, reasons_to_exclude
 from spikeising.support.arrays import Ints
 from spikeising.support.errors import InputError
+
+MAX_UNITS = 2000
+"""Memory grows with the square of the number of units, and time by up to its fourth power."""
 
 
 @dataclass(frozen=True)

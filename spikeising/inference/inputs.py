@@ -13,13 +13,10 @@ from spikeising.estimators.solver import Solution
 from spikeising.inference.layers.estimates import Estimates, InputEstimates
 from spikeising.inference.layers.leak import common_leak
 from spikeising.inference.layers.serial import Series, calibrate, summarise
-from spikeising.inference.regression import COUPLING_RIDGE, TOLERANCE, TargetUnits
+from spikeising.inference.regression import COUPLING_RIDGE, ROUGHLY, TOLERANCE, TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.model.ising import LOG_ODDS_PER_COUPLING
 from spikeising.support.arrays import Floats
-
-# In standard errors. The fit without inputs need only come near.
-_AS_A_START = 3.0
 
 
 class Inputs(NamedTuple):
@@ -70,9 +67,7 @@ class Inputs(NamedTuple):
 def estimate_inputs(batch: TargetUnits, settings: Settings, penalised: bool = True) -> Inputs:
     """Fit a batch by likelihood and test each input; then, if `penalised`, fit D-RISE or D-RPLE."""
     layout = batch.layout
-    uncoupled = batch.fit(
-        batch.penalty(inputs=False), batch.start, tolerance=_AS_A_START
-    ).coefficients
+    uncoupled = batch.fit(batch.penalty(inputs=False), batch.start, tolerance=ROUGHLY).coefficients
     # The number of active units is the sum of the inputs, so its weight must be held.
     weak = batch.penalty(batch.every_input)
     weak.free[batch.starting_count] = False

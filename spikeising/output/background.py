@@ -148,5 +148,6 @@ def _sums_after(triggers: Ints, starts: Ints, units: Ints, active: Ints, chances
             for lag in range(REACH + 1):
                 observed[lag] += active[start + np.uint64(lag)]
                 expected[lag] += chances[start + np.uint64(lag)]
-        sums[0, index], sums[1, index] = observed, expected
+        for lag in range(REACH + 1):
+            sums[0, index, lag], sums[1, index, lag] = observed[lag], expected[lag]
     return sums

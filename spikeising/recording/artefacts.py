@@ -159,7 +159,9 @@ def _crowds(ticks: Ints, units: Ints, first: int, stop: int, n_units: int) -> tu
         if size >= max(FEWEST_UNITS - 1, _CONTRAST * background):
             lags = (ticks[low:high] - centre) / MILLISECOND
             centres[found] = centre
-            measures[found] = float(size), background, lags.var() * len(lags), len(lags) - 1.0
+            row = float(size), background, lags.var() * len(lags), len(lags) - 1.0
+            for column, value in enumerate(row):  # Assigning a row takes seconds to compile.
+                measures[found, column] = value
             found += 1
     return centres[:found].copy(), measures[:found].copy()
 

@@ -32,10 +32,12 @@ def report(
     pictures: Mapping[str, Picture],
     arrangement: Arrangement = AUTOMATIC,
     panels: Panels | None = None,
+    release: str | None = None,
 ) -> str:
     """`report.html`, around the `pictures` of `plots.catalogue.charts`.
 
-    The `panels` of the clearest pairs are made here, unless they are given.
+    The `panels` of the clearest pairs are made here, unless they are given. `release` is the
+    version that made the fit, if that is not this one.
     """
     table = tables.pair_table(analysis)
     pairs, units = table.table, table.units
@@ -57,7 +59,7 @@ def report(
         behaviour=covariate_findings(analysis),
         excluded=units[units.excluded != ""],
         set_aside=set_aside.assign(status=set_aside.status.map(_SET_ASIDE)),
-        methods=methods(analysis),
+        methods=methods(analysis, release),
     )
 
 

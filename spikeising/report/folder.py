@@ -39,6 +39,7 @@ class ResultFolder(ABC):
 
     KIND: ClassVar[str]
     _opened_from: Path | None = None
+    _release: str | None = None
 
     if TYPE_CHECKING:
 
@@ -185,7 +186,7 @@ class ResultFolder(ABC):
             raise InputError(f"{path} is a folder. Name a file, or use `write`.", [path])
         inputs = NO_INPUTS if is_result(path) else self.inputs(path.parent)
         with staged(path.parent, overwrite, inputs, tracked=False) as stage:
-            write_file(self._parts(), self.KIND, stage / path.name)
+            write_file(self._parts(), self.KIND, stage / path.name, self._release)
 
     def write(
         self,
@@ -230,7 +231,7 @@ class ResultFolder(ABC):
         jobs: list[Callable[[], Any]] = [
             draw,
             self._report_writer,
-            lambda: write_file(self._parts(), self.KIND, stage / RESULT),
+            lambda: write_file(self._parts(), self.KIND, stage / RESULT, self._release),
             lambda: self._write_tables(stage),
         ]
         with staged(folder, overwrite, inputs) as stage, older_objects_frozen(), serial_blas():

@@ -44,10 +44,10 @@ _REFERENCES = {
 }
 
 
-def methods(analysis: Analysis) -> list[str]:
+def methods(analysis: Analysis, release: str | None = None) -> list[str]:
     """Paragraphs on the model, the layers and the checks; then the works that they cite."""
     paragraphs = [
-        (_data(analysis), _model(analysis), _drive(analysis)),
+        (_data(analysis, release or version("spikeising")), _model(analysis), _drive(analysis)),
         (_functional(analysis), _synchrony(analysis)),
         (_edges(analysis), _duplicates(analysis), _refit(analysis)),
         (_validation(analysis),),
@@ -57,14 +57,15 @@ def methods(analysis: Analysis) -> list[str]:
     return written + [work for author, work in _REFERENCES.items() if f"{author} " in text]
 
 
-def _data(analysis: Analysis) -> str:
+def _data(analysis: Analysis, release: str) -> str:
     bins, n_read = analysis.binned.data.spins.bins, len(analysis.binned.units.names)
     binned, left_out = analysis.binned, ""
     if binned.seconds_off_grid:
         left_out += f" We left out {binned.seconds_off_grid:,.0f} s with too coarse spike times."
     if binned.n_artefacts:
         left_out += f" We removed {counted(binned.n_artefacts, 'artefact')} on many channels."
-    release = "0.1" if analysis.network.functional is None else version("spikeising")
+    if analysis.network.functional is None:
+        release = "0.1"  # even if a later one has saved it again
     return (
         f"Couplings were inferred with spikeising {release}, which builds "
         f"on Neo (Garcia et al., 2014). Spike trains were divided into {len(bins):,} bins of "

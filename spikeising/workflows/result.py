@@ -105,7 +105,7 @@ class Result(Analysis, ResultFolder):
             A new result. This one is unchanged, and the recording is not read again.
         """
         result = super().with_threshold(threshold, threads)
-        result._opened_from = self._opened_from
+        result._opened_from, result._release = self._opened_from, self._release
         return result
 
     def pair_panel(self, a: object, b: object) -> Panels:
@@ -147,7 +147,7 @@ class Result(Analysis, ResultFolder):
     ) -> None:
         from spikeising.report.fit import report
 
-        page = report(self, pictures, arrangement, panels)
+        page = report(self, pictures, arrangement, panels, self._release)
         (stage / "report.html").write_text(page, encoding="utf-8")
 
     def _matrices(self) -> dict[str, np.ndarray]:

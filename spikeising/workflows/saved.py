@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spikeising.output.saved.file import read_file
+from spikeising.output.saved.file import read_file, release_of
 from spikeising.synapses import SynapseResult
 from spikeising.workflows.result import Result
 
@@ -39,5 +39,5 @@ def load_result(path: str | Path) -> Any:
 def _open(path: Path, more_kinds: Mapping[str, Any] | None = None) -> Any:
     kinds = {kind.KIND: kind._from_parts for kind in (Result, SynapseResult)}
     result = read_file(path, {**kinds, **(more_kinds or {})})
-    result._opened_from = path.absolute()
+    result._opened_from, result._release = path.absolute(), release_of(path)
     return result

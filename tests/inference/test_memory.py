@@ -55,6 +55,12 @@ def test_the_borders_between_parts_leave_no_trace(recording, roomy, monkeypatch)
     )
 
 
+def test_more_units_than_the_limit_are_refused():
+    trains = np.random.default_rng(0).uniform(0, 10, (2001, 60))
+    with pytest.raises(InputError, match=r"2,001 usable units .* limit is 2,000"):
+        si.fit(list(np.sort(trains)), time_unit="s")
+
+
 def test_a_fit_that_cannot_fit_is_refused_before_it_starts(monkeypatch):
     trains = cases.planted(np.random.default_rng(0), 4, 0, minutes=1).trains
     monkeypatch.setattr(machine, "spare_memory", lambda *_: 1e8)

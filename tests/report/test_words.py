@@ -1,9 +1,11 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import spikeising as si
 from spikeising.inference.checks.heldout import Gain
 from spikeising.inference.checks.scores import Comparison
 from spikeising.inference.layers.selection import STATUSES
@@ -150,3 +152,11 @@ def test_a_table_holds_missing_values_as_null():
     table = pd.DataFrame({"x": [1.23456, float("nan"), float("inf")], "name": ["a", None, "c"]})
     columns = page._columns(table, {"name": "Name", "absent": "Absent", "x": "X"})
     assert [column["values"] for column in columns] == [["a", "", "c"], [1.235, None, None]]
+
+
+def test_the_methods_name_the_release_that_made_a_saved_fit(tmp_path):
+    si.load_result(Path(__file__).parents[1] / "data/format-2/fit").save(tmp_path / "again.h5")
+    si.load_result(tmp_path / "again.h5").write(tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "inferred with spikeising 0.2.0," in page
+    assert si.__version__ != "0.2.0"

@@ -25,11 +25,11 @@ _PACKING = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
 _BEST_COMPRESSION = 2000
 
 
-def write_file(parts: Parts, kind: str, path: Path) -> None:
-    """Write the parts of a result of this `kind` to a new file."""
+def write_file(parts: Parts, kind: str, path: Path, release: str | None = None) -> None:
+    """Write the parts of a result of this `kind` to a new file. `release` made it, or this one."""
     with h5py.File(path, "x") as file:
         file.attrs.update(
-            format_version=FORMAT_VERSION, kind=kind, spikeising=version("spikeising")
+            format_version=FORMAT_VERSION, kind=kind, spikeising=release or version("spikeising")
         )
         _write_group(file, parts)
 
@@ -48,6 +48,13 @@ def read_file(path: Path, readers: Mapping[str, Callable[[Reader], Loaded]]) -> 
             "wrote, or run the analysis again.",
             [path],
         ) from None
+
+
+def release_of(path: Path) -> str | None:
+    """Return the version of spikeising that made a result, which `read_file` has accepted."""
+    with h5py.File(path, "r") as file:
+        release = file.attrs.get("spikeising")
+    return release if isinstance(release, str) else None
 
 
 def is_result(path: Path) -> bool:
