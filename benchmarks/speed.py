@@ -64,8 +64,8 @@ def command(*arguments, code=CHECKOUT):
 
 
 def whole_run(recording, scratch, name="fit", code=CHECKOUT):
-    output = scratch / f"{name}_{code.name}"
-    return command(name, recording, "-o", output, "--overwrite", "--threads", 2, code=code)
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        return command(name, recording, "-o", Path(folder, "result"), "--threads", 2, code=code)
 
 
 def timed(work, repeats=1):

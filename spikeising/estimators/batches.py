@@ -147,7 +147,7 @@ class Batch:
         narrow = Penalty(penalty.free[used], ridge[used], centre[used], penalty.l1)
         # A step takes two sums for each active input, and the curvature one for each pair of them.
         cost = self._crowding * len(columns.inputs) / self.layout.n_inputs / 8
-        every = self._sampled_every(penalty.free[self.layout.inputs].any(axis=1))
+        every = self._sampled_every(penalty.free[self.layout.inputs])
         problem = Problem(self.parts, columns, self._outcomes.sum(axis=0), cost, every, screening)
         solution = solve(problem, narrow, start[used], tolerance)
         coefficients = start.copy()
@@ -157,7 +157,7 @@ class Batch:
     def _sampled_every(self, free_inputs: Bools) -> int:
         if self._n_active is None:
             return 1
-        fewest = min([self._outcomes[0].min(), *self._n_active[free_inputs]])
+        fewest = min([self._outcomes[0].min(), *self._n_active[free_inputs.any(axis=1)]])
         return int(np.clip(fewest // _EVENTS_IN_A_SAMPLE, 1, _SPARSEST_SAMPLE))
 
     def information(self, coefficients: Floats, pairs: bool = True) -> Curvature:

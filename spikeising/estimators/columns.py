@@ -27,7 +27,7 @@ def from_half(halves: np.ndarray) -> Floats:
 
 
 @compiled(inline="always")
-def to_half(value: float) -> int:
+def to_half(value: float) -> np.integer:
     """Round one number to `HALF`."""
     return (np.float32(value).view(np.uint32) + 2**15) >> 16
 

@@ -22,7 +22,7 @@ _compiled = compiled(error_model="numpy", fastmath={"contract", "reassoc"})
 _DAMPING = 1e-6
 _FLOOR = 1e-12
 _ROUNDS = 100
-_ACCURACY = 0.01
+_ACCURACY = 0.03
 
 
 class Quadratic(NamedTuple):

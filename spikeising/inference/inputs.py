@@ -18,6 +18,9 @@ from spikeising.inference.settings import Settings
 from spikeising.model.ising import LOG_ODDS_PER_COUPLING
 from spikeising.support.arrays import Floats
 
+# In standard errors. It is enough to find a gap in the histogram, and for a scatter plot.
+_FOR_A_CHECK = 0.2
+
 
 class Inputs(NamedTuple):
     """What the fit of each unit gives. Couplings are on the scale of J.
@@ -64,8 +67,13 @@ class Inputs(NamedTuple):
         )
 
 
-def estimate_inputs(batch: TargetUnits, settings: Settings, penalised: bool = True) -> Inputs:
-    """Fit a batch by likelihood and test each input; then, if `penalised`, fit D-RISE or D-RPLE."""
+def estimate_inputs(
+    batch: TargetUnits, settings: Settings, penalised: bool = True, roughly: bool = False
+) -> Inputs:
+    """Fit a batch by likelihood and test each input; then, if `penalised`, fit D-RISE or D-RPLE.
+
+    That last fit is made `roughly` where no single estimate of it is reported.
+    """
     layout = batch.layout
     uncoupled = batch.fit(batch.penalty(inputs=False), batch.start, tolerance=ROUGHLY).coefficients
     # The number of active units is the sum of the inputs, so its weight must be held.
@@ -110,7 +118,7 @@ def estimate_inputs(batch: TargetUnits, settings: Settings, penalised: bool = Tr
     z = np.sign(value) * np.sqrt(np.maximum(2 * lost, 0) / collinearity)
     unshrunk = Estimates(value, variance[layout.inputs], z).less(0.0, doubts)
 
-    sparse = _fit_penalised(batch, settings, fitted, common) if penalised else full
+    sparse = _fit_penalised(batch, settings, fitted, common, roughly) if penalised else full
     return Inputs(
         sparse.coefficients[layout.inputs] / LOG_ODDS_PER_COUPLING if penalised else value,
         unshrunk,
@@ -135,13 +143,14 @@ def _under_drive(information: Curvature, fitted: Floats, layout: Layout) -> Floa
 
 
 def _fit_penalised(
-    batch: TargetUnits, settings: Settings, fitted: Floats, common: Floats
+    batch: TargetUnits, settings: Settings, fitted: Floats, common: Floats, roughly: bool
 ) -> Solution:
     loss, layout = DYNAMIC[settings.estimator], batch.layout
     penalty = batch.penalty(batch.every_input)
     penalty.free[batch.starting_count] = False
     np.asarray(penalty.ridge)[layout.inputs] = 0
     penalty = replace(penalty, l1=l1_weight(loss, layout.n_inputs, settings.penalty))
-    # The paper's first gap turns on the fourth decimal.
-    tolerance = TOLERANCE if batch.hidden_updates else TOLERANCE / 1000
+    tolerance = _FOR_A_CHECK if roughly else TOLERANCE
+    if not batch.hidden_updates:
+        tolerance = TOLERANCE / 1000  # The paper's first gap turns on the fourth decimal.
     return batch.fit(penalty, batch.with_common(fitted, common), loss.screening, tolerance)

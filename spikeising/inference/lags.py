@@ -171,7 +171,8 @@ def _sum_rows(surprises: Surprises, batch: TargetUnits) -> _Sums:
         product += sum_where_active(full.part.design, weight, surprises.values, full.first)
         total += column_sums(weight)
     scores, information, others = np.split(products, [len(LAGS), 2 * len(LAGS)])
-    return _Sums(np.float32(scores), np.float32(information), *others, state, product, total)  # type: ignore[call-arg]
+    scores, information = scores.astype(np.float32), information.astype(np.float32)
+    return _Sums(scores, information, *others, state, product, total)  # type: ignore[call-arg]
 
 
 def _given_other_inputs(

@@ -106,7 +106,11 @@ def regress(data: Data, settings: Settings, threads: int | None) -> Regression:
 
 
 def infer_network(
-    data: Data, settings: Settings, threads: int | None = None, counting: bool = False
+    data: Data,
+    settings: Settings,
+    threads: int | None = None,
+    counting: bool = False,
+    roughly: bool = False,
 ) -> Inferred:
     """Estimate and test every pair in each layer, and choose the edges.
 
@@ -120,11 +124,13 @@ def infer_network(
         The cores to use.
     counting : bool
         Whether to count the edges that constant fields would give, which takes one more fit.
+    roughly : bool
+        Whether the penalised estimates serve only a check, and may stop sooner.
     """
     directed, duplicate = settings.directed, _duplicates(data, settings)
     with serial_blas():
         regression = regress(data, settings, threads)
-        fit = partial(_fit, settings=settings, together=_together(data))
+        fit = partial(_fit, settings=settings, together=_together(data), roughly=roughly)
         main = every = fit(regression, lags=settings.transitions == "all")
         if every.lags is None:
             # Only the edges follow `transitions`. A coincidence, for one, is two flips at once.
@@ -179,12 +185,13 @@ def _fit(
     together: Floats,
     penalised: bool = True,
     lags: bool = True,
+    roughly: bool = False,
 ) -> _Fit:
     """Fit every unit. `together` holds the correlations of the starting states."""
     surprises = Surprises(regression) if lags else None
 
     def estimate(batch: TargetUnits) -> Inputs:
-        inputs = estimate_inputs(batch, settings, penalised)
+        inputs = estimate_inputs(batch, settings, penalised, roughly)
         if surprises:
             surprises.add(batch, inputs.fitted)
         return inputs

@@ -1,6 +1,8 @@
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -155,8 +157,10 @@ def test_a_table_holds_missing_values_as_null():
 
 
 def test_the_methods_name_the_release_that_made_a_saved_fit(tmp_path):
-    si.load_result(Path(__file__).parents[1] / "data/format-2/fit").save(tmp_path / "again.h5")
+    old = shutil.copy(Path(__file__).parents[1] / "data/format-2/fit/result.h5", tmp_path)
+    with h5py.File(old, "r+") as file:
+        file.attrs["spikeising"] = "0.2.0<b>"
+    si.load_result(old).save(tmp_path / "again.h5")
     si.load_result(tmp_path / "again.h5").write(tmp_path / "out")
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-    assert "inferred with spikeising 0.2.0," in page
-    assert si.__version__ != "0.2.0"
+    assert "inferred with spikeising 0.2.0&lt;b&gt;," in page

@@ -167,7 +167,7 @@ def _block_gains(on_first: _Predictions, on_second: _Predictions) -> Floats:
 
 
 def _train_and_test(training: Data, rows: Ints, settings: Settings, threads: int | None) -> _Half:
-    inferred = infer_network(training, settings, threads)
+    inferred = infer_network(training, settings, threads, roughly=True)
     network, directed = inferred.network, settings.directed
     assert network.functional is not None
     edges = _predict(inferred.edges, network.selection.edges, directed, rows, expecting=True)
