@@ -83,8 +83,8 @@ def measure_curvature(
     """Sum the curvature at `point`. By default it is the likelihood's Fisher information.
 
     The blocks `mixed` and `pairs`, which are most of the work in a large design, can be left out.
-    Rows of `pairs` before `first_pair` stay zero.
-    With `every` above 1, it is estimated from every so many tiles. `_weight` explains `caution`.
+    Rows of `pairs` before `first_pair` stay zero. With `every` above 1, the sums are estimated from
+    one in so many tiles. `_weight` explains `caution`.
     """
     n_inputs, n_dense = len(columns.inputs), len(point) - len(columns.inputs)
     point, caution = point.astype(np.float32), np.full((1, LANES), caution, np.float32)

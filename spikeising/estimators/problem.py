@@ -3,7 +3,7 @@
 The rows come in parts, so that no array has to span a long recording.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -39,6 +39,10 @@ class Remade(Sequence[Item]):
 
     def __getitem__(self, index: Any) -> Any:
         return self._make(self._indices[index])
+
+    def __iter__(self) -> Iterator[Item]:
+        # The inherited one would take an IndexError in `make` for the end of the rows.
+        return map(self._make, self._indices)
 
 
 class Design(NamedTuple):

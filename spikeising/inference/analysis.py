@@ -32,7 +32,7 @@ from spikeising.model.ising import Model
 from spikeising.recording.electrodes import same_electrode
 from spikeising.recording.transitions import count_flips
 from spikeising.support.arrays import Bools, Floats, Ints
-from spikeising.support.parallel import side_by_side
+from spikeising.support.parallel import serial_blas, side_by_side
 from spikeising.support.progress import step
 
 
@@ -156,7 +156,8 @@ class Analysis:
         if room_for_halves(data):
             whole, held_out = side_by_side([on_the_whole, on_the_halves], threads)
         else:
-            whole, held_out = on_the_whole(), on_the_halves()
+            with serial_blas():
+                whole, held_out = on_the_whole(), on_the_halves()
         network, explained_by, edges_without_drive, final = whole
         copies = surrogate_edges(data, settings, threads, executor) if settings.surrogates else None
         return cls(

@@ -98,7 +98,8 @@ class Regression:
 class TargetUnits(Batch):
     """A batch of the units whose next spins a regression predicts.
 
-    Coefficients are (layout.size, units) arrays on the scale of the log-odds.
+    Coefficients are (layout.size, units) arrays on the scale of the log-odds. `like` is a batch of
+    the same units and drive on other rows, from which what does not depend on the rows is taken.
     """
 
     def __init__(
@@ -124,10 +125,9 @@ class TargetUnits(Batch):
     def starting_states(self) -> Ints:
         """Return the distinct units' 0/1 activity in the starting bins, (units, rows)."""
         states = np.empty((self.n_distinct, len(self.regression.rows)), np.int8)
-        for rows in in_parts(len(self.regression.rows)):
-            states[:, rows] = self.activity.take(self.regression.rows[rows], axis=0).T[
-                : len(states)
-            ]
+        for rows in in_parts(states.shape[1]):
+            starting = self.activity.take(self.regression.rows[rows], axis=0)
+            states[:, rows] = starting[:, : len(states)].T
         return states
 
     @property
@@ -186,12 +186,9 @@ class TargetUnits(Batch):
 
     def with_guesses(self, uncoupled: Floats, inputs: Bools) -> Floats:
         """Return the best start that is known for a fit of these `inputs`."""
-        guesses = self.regression.guesses
-        return (
-            uncoupled
-            if guesses is None
-            else self.with_inputs(uncoupled, guesses[self.units].T * inputs)
-        )
+        if (guesses := self.regression.guesses) is None:
+            return uncoupled
+        return self.with_inputs(uncoupled, guesses[self.units].T * inputs)
 
     def with_common(self, coefficients: Floats, common: Floats) -> Floats:
         """Return the same model, with the coupling `common` on the number of active units.
