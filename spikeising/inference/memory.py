@@ -14,7 +14,7 @@ from spikeising.support.memory import require_memory, spare_memory, threads_that
 # The compiler and the figures.
 _FIXED = 0.45e9
 # The rows and the slow state; the design; the estimates and tests of each direction of a pair.
-_PER_BIN, _PER_ACTIVE_BIN, _PER_DIRECTION = 50, 20, 800
+_PER_BIN, _PER_ACTIVE_BIN, _PER_DIRECTION = 50, 20, 1000
 # A basis function of a covariate, and the mean responses to a stimulus.
 _PER_COLUMN_AND_BIN, _PER_BIN_OF_TRIALS = 20, 150
 # A unit's surprise in a bin, and a band of its spectra.
