@@ -26,7 +26,7 @@ from spikeising.estimators.quadratic import (
 from spikeising.support.arrays import Bools, Floats
 from spikeising.support.parallel import stop_if_cancelled
 
-MAX_STEPS = 300
+MAX_STEPS = 1000
 _LONGEST_STEP = 2.5
 # The loss rises steeply just before gamma = 1, so a step goes only this share of the way there,
 # plus a little.

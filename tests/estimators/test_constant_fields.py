@@ -8,6 +8,7 @@ import spikeising as si
 from spikeising.estimators import ConvergenceWarning, constant_fields, solver
 from spikeising.model.dynamics import hidden_updates, m_regime
 from spikeising.model.planted import planted_model
+from spikeising.workflows.fit import prepare
 
 KNOWN = {"drise": lambda u: np.exp(-u), "drple": lambda u: np.logaddexp(0, -2 * u)}
 
@@ -155,3 +156,10 @@ SPINS = np.array([[1, -1], [-1, 1], [1, 1]])
 def test_bad_arrays_name_the_cause(call, cause):
     with pytest.raises(si.InputError, match=cause):
         call()
+
+
+@pytest.mark.filterwarnings("error::spikeising.estimators.ConvergenceWarning")
+def test_drise_converges_for_the_rare_cells_of_a_retina(public_data):
+    binned, _ = prepare(public_data / "recordings" / "retina.h5")
+    model = constant_fields.fit_spins(binned.data.spins.dense(), "drise", threads=1)
+    assert np.isfinite(model.couplings).all()
