@@ -50,9 +50,9 @@ _LARGEST_REMOVED, _FOURS_PER_LOGARITHM = 16.0, 8
 
 @_compiled
 def add_gradient(
-    part: Part, columns: Columns, point: Floats, screening: bool, total: Floats
+    part: Part, columns: Columns, point: Floats, screening: bool, total: Floats, inputs: bool
 ) -> None:
-    """Add the gradient of D-RISE (`screening`) or D-RPLE to `total`."""
+    """Add the gradient of D-RISE (`screening`) or D-RPLE to `total`, with or without `inputs`."""
     (design, targets), intercept = part, len(columns.inputs)
     rate, idle = update_rates(point)
     run = zeros(TILE + 1, point.dtype)
@@ -70,7 +70,8 @@ def add_gradient(
             slope = (root * 0.5 if screening else q) * load(targets.signs, row) * residual
             store(run, place, slope)
             residuals, slopes = residuals + residual, slopes + slope
-        add_by_input(design, columns.inputs, tile, run, total)
+        if inputs:
+            add_by_input(design, columns.inputs, tile, run, total)
         add(total, intercept, slopes)
         for k, column in enumerate(columns.shared):
             slopes = sum_with_covariate(run, count, design.shared, column, first)

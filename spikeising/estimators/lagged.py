@@ -1,11 +1,13 @@
 """Compiled sums of a batch's series times every input's surprises, some rows earlier."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from spikeising.estimators.lanes import LANES, add, load, single, store, zeros
+from spikeising.estimators.lanes import LANES, add, load, prefetch, single, store, zeros
 from spikeising.estimators.problem import TILE, Design
 from spikeising.estimators.tiles import entries, four
 from spikeising.support.arrays import Floats, Ints
@@ -17,7 +19,10 @@ SURPRISE_SCALE = 2**15 - 1
 SURPRISE, SQUARE, POOLED, POOLED_SQUARE = range(4)
 """What is taken of an input: its surprise, the sum of a few up to that one, and their squares."""
 
-_INPUTS_AT_ONCE = 8
+# The first two forms less their value one row earlier.
+_CHANGE, _CHANGE_OF_SQUARE = 4, 5
+_CHANGES = {SURPRISE: _CHANGE, SQUARE: _CHANGE_OF_SQUARE}
+_INPUTS_AT_ONCE, _IN_A_CACHE_LINE = 8, 32
 
 
 class Product(NamedTuple):
@@ -28,30 +33,88 @@ class Product(NamedTuple):
     lag: int
 
 
-@compiled
-def sum_products(series: tuple, surprises: Ints, first: int, products: Ints, pool: int) -> Floats:
+class _Pass(NamedTuple):
+    """A product over one in `every` rows, from `start`, with the series summed over `width`."""
+
+    series: int
+    form: int
+    lag: int
+    start: int = 0
+    every: int = 1
+    width: int = 1
+
+
+def sum_products(
+    series: tuple[Floats, ...], surprises: Ints, first: int, products: Sequence[Product], pool: int
+) -> Floats:
     """Sum each of `products` over a part's rows: (products, inputs, LANES).
 
-    Each of `series` is (rows, LANES), and starts at row `first` of the `surprises`. `products` has
-    a row for each `Product`, and `pool` surprises make a pooled one.
+    Each of `series` is (rows, LANES), and starts at row `first` of the `surprises`. `pool`
+    surprises make a pooled one.
     """
-    n_inputs, n_rows, reach = len(surprises), len(series[0]), products[:, 2].max() + pool - 1
-    totals = np.zeros((len(products), n_inputs + _INPUTS_AT_ONCE, LANES), np.float32)
-    runs = zeros(len(series) * TILE, np.float32).reshape(len(series), TILE, LANES)
-    forms = np.zeros((4, _INPUTS_AT_ONCE, TILE + reach), np.float32)
+    passes, shares = _plan(tuple(products))
+    # The length of a tuple is a constant to the compiler.
+    totals = _sum_passes(series, surprises, first, passes, tuple(range(pool)))
+    return np.tensordot(shares, totals, 1)
+
+
+@cache
+def _plan(products: tuple[Product, ...]) -> tuple[Ints, Floats]:
+    """The passes, and each one's share in each product: (products, passes).
+
+    Two rows at two neighbouring lags take three multiplications instead of four (Karatsuba):
+
+        s0 e0 + s1 e1 = (s0 + s1) e0 + s1 (e1 - e0)
+        s0 e  + s1 e0 = (s0 + s1) e0 - s0 (e0 - e)      with e one row before e0
+    """
+    terms: dict[Product, dict[_Pass, int]] = {}
+    for product in products:
+        series, form, lag = product
+        if product in terms:
+            continue
+        terms[product] = {_Pass(*product): 1}
+        if form in _CHANGES and (later := product._replace(lag=lag + 1)) in products:
+            both = _Pass(*product, every=2, width=2)
+            even, odd = (_Pass(series, _CHANGES[form], lag, start, every=2) for start in (0, 1))
+            terms[product], terms[later] = {both: 1, odd: 1}, {both: 1, even: -1}
+    passes = sorted({each for parts in terms.values() for each in parts})
+    shares = [[terms[product].get(each, 0) for each in passes] for product in products]
+    return np.array(passes), np.array(shares, np.float32)
+
+
+@compiled
+def _sum_passes(series: tuple, surprises: Ints, first: int, passes: Ints, pool: tuple) -> Floats:
+    n_inputs, n_rows, reach = len(surprises), len(series[0]), passes[:, 2].max() + len(pool)
+    totals = np.zeros((len(passes), n_inputs + _INPUTS_AT_ONCE, LANES), np.float32)
+    runs = zeros(len(series) * 2 * TILE, np.float32).reshape(len(series), 2, TILE, LANES)
+    forms = np.zeros((6, _INPUTS_AT_ONCE, TILE + reach + LANES), np.float32)
+    pooling = POOLED in passes[:, 1] or POOLED_SQUARE in passes[:, 1]
     for start in range(0, n_rows, TILE):
         count = min(TILE, n_rows - start)
         for k, values in enumerate(series):
             for place in range(count):
-                store(runs, (k, place), load(values, start + place))
+                store(runs, (k, 0, place), load(values, start + place))
+                store(runs, (k, 1, place), load(values, start + place))
+            for place in range(1, count, 2):
+                add(runs, (k, 1, place - 1), load(values, start + place))
         for block in range(0, n_inputs, _INPUTS_AT_ONCE):
             for k in range(min(_INPUTS_AT_ONCE, n_inputs - block)):
                 _read(surprises, block + k, first + start - reach, reach + count, forms[0, k])
-            _derive_forms(forms.reshape(4, -1), pool)
-            for k in range(len(products)):
-                run, form = runs[products[k, 0]], forms[products[k, 1]]
-                _add_products(run, count, form, reach - products[k, 2], totals[k], block)
+            _derive_forms(forms.reshape(6, -1), pool, pooling)
+            for k in range(len(passes)):
+                if k < _INPUTS_AT_ONCE:
+                    _ask_for(surprises, block + _INPUTS_AT_ONCE + k, first + start - reach)
+                which, form, lag, offset, every, width = passes[k]
+                run, rows = runs[which, width - 1], (offset, count, every)
+                _add_products(run, rows, forms[form], reach - lag, totals[k], block)
     return totals[:, :n_inputs]
+
+
+@njit(forceinline=True)
+def _ask_for(surprises: Ints, column: int, first: int) -> None:
+    """An input's tile lies too far from the last one for the processor to foresee."""
+    for row in range(first, first + TILE + _IN_A_CACHE_LINE + 1, _IN_A_CACHE_LINE):
+        prefetch(surprises, (column, row))
 
 
 @njit(forceinline=True)
@@ -66,27 +129,35 @@ def _read(surprises: Ints, column: int, first: int, count: int, values: Floats) 
 
 
 @njit
-def _derive_forms(forms: Floats, pool: int) -> None:
-    """The first few pooled sums of each input reach into the one before, and are never used."""
-    values, pooled = forms[SURPRISE], forms[POOLED, pool - 1 :]
-    pooled[:] = 0
-    for shift in range(pool):
-        earlier = values[shift:]
-        for place in range(len(pooled)):
-            pooled[place] += earlier[place]
-    for form, square in ((SURPRISE, SQUARE), (POOLED, POOLED_SQUARE)):
-        values, squares = forms[form], forms[square]
-        for place in range(len(values)):
-            squares[place] = values[place] * values[place]
+def _derive_forms(forms: Floats, pool: tuple, pooling: bool) -> None:
+    """The first few values of each input reach into the one before, and are never used."""
+    values, first = forms[SURPRISE], len(pool)
+    now, before = values[first:], values[first - 1 :]
+    squares, pooled = forms[SQUARE, first:], forms[POOLED, first:]
+    pooled_squares = forms[POOLED_SQUARE, first:]
+    changes, changes_of_squares = forms[_CHANGE, first:], forms[_CHANGE_OF_SQUARE, first:]
+    for vector in range(len(now) // LANES):
+        a, b = load(now, vector), load(before, vector)
+        store(squares, vector, a * a)
+        store(changes, vector, a - b)
+        store(changes_of_squares, vector, a * a - b * b)
+    for vector in range(len(now) // LANES * pooling):
+        total = single(0.0)
+        for back in range(len(pool)):
+            total += load(values[first - back :], vector)
+        store(pooled, vector, total)
+        store(pooled_squares, vector, total * total)
 
 
 @njit
 def _add_products(
-    run: Floats, count: int, source: Floats, offset: int, totals: Floats, block: int
+    run: Floats, rows: tuple, source: Floats, offset: int, totals: Floats, block: int
 ) -> None:
     a = b = c = d = e = f = g = h = single(0.0)
-    for place in range(count):
+    place, count, every = rows
+    while place < count:
         value, at = load(run, place), place + offset
+        place += every
         a, b = a + value * load(source, (0, at)), b + value * load(source, (1, at))
         c, d = c + value * load(source, (2, at)), d + value * load(source, (3, at))
         e, f = e + value * load(source, (4, at)), f + value * load(source, (5, at))
@@ -105,6 +176,7 @@ def sum_where_active(design: Design, values: Floats, surprises: Ints, first: int
         for place in range(count):
             store(run, place, load(values, start + place))
         for column in range(np.uint32(len(surprises))):
+            _ask_for(surprises, column + 4, first + start - 1)
             _read(surprises, column, first + start - 1, count, last)
             total = single(0.0)
             for entry in entries(design, tile, column):

@@ -86,12 +86,12 @@ class Problem(NamedTuple):
     sampled_every: int
     screening: bool
 
-    def gradient(self, point: Floats) -> Floats:
-        """Return the loss's gradient, worked out in the precision of `point`."""
+    def gradient(self, point: Floats, inputs: bool = True) -> Floats:
+        """Return the loss's gradient in the precision of `point`, if need be without `inputs`."""
         total = np.zeros(point.shape)
         for part in self.parts:
             stop_if_cancelled()
-            kernels.add_gradient(part, self.columns, point, self.screening, total)
+            kernels.add_gradient(part, self.columns, point, self.screening, total, inputs)
         return total
 
 
@@ -101,13 +101,13 @@ def solve(problem: Problem, penalty: Penalty, start: Floats, tolerance: float) -
     inputs, log_rate = layout.inputs, layout.log_rate
     ridge = np.broadcast_to(penalty.ridge, start.shape)
     precision = np.float64 if tolerance < _FINEST_IN_SINGLE else np.float32
+    moving = bool(penalty.free[inputs].any())
 
     def gradient_at(point: Floats) -> Floats:
-        return problem.gradient(point.astype(precision)) + ridge * (point - penalty.centre)
+        return problem.gradient(point.astype(precision), moving) + ridge * (point - penalty.centre)
 
     point = np.array(start, order="C")
     gradient = gradient_at(point)
-    moving = bool(penalty.free[inputs].any())
     anchor, age, patience = point, 0, round(problem.steps_per_curvature) * moving
     reach, diagonal, weights = np.ones(LANES), np.zeros(start.shape), np.ones(start.shape)
     models: list[Quadratic] = []

@@ -49,6 +49,9 @@ def fill_log_odds(part: Part, columns: Columns, point: Floats, tile: int, run: F
         store(run, place + 2, c)
         store(run, place + 3, d)
     for k in range(len(columns.inputs)):
+        # The next tile's covariates come from memory meanwhile, a few rows for each input.
+        for column in columns.own:
+            prefetch(targets.own, (column, first + TILE + k * TILE // intercept))
         span = entries(design, tile, columns.inputs[k])
         add_at(run, design.places, span.start, span.stop, load(point, k))
     # The kernels square the odds, which must not overflow.

@@ -70,6 +70,9 @@ def fit_final_model(regression: Regression, weights: Floats, seed: int) -> Final
         if regression.transitions == "flips-only":
             rng = np.random.default_rng(seed)
             single_flips = check_as_published(spins, flip_rows, flip_chances, rng)
+        elif len(flip_rows) == 0:
+            # As among hundreds of units. There is nothing to compare a simulation with.
+            single_flips = Comparison(*np.zeros((3, *weights.shape)))
         else:
             single_flips = check_single_flips(spins, rows[simulated_places], models)
     return FinalModel(

@@ -16,7 +16,7 @@ from spikeising.inference.layers.serial import Series, calibrate, summarise
 from spikeising.inference.regression import COUPLING_RIDGE, ROUGHLY, TOLERANCE, TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.model.ising import LOG_ODDS_PER_COUPLING
-from spikeising.support.arrays import Floats
+from spikeising.support.arrays import Bools, Floats
 
 # In standard errors. It is enough to find a gap in the histogram, and for a scatter plot.
 _FOR_A_CHECK = 0.2
@@ -42,8 +42,8 @@ class Inputs(NamedTuple):
         All coefficients of the fit under the weak ridge.
     uncoupled
         The coefficients of a rough fit without inputs, from which later fits start.
-    violation
-        How far the fits stopped from their optimum, in standard errors.
+    converged
+        Whether the fits came as near to their optimum as was asked.
     """
 
     penalised: Floats
@@ -55,7 +55,7 @@ class Inputs(NamedTuple):
     series: Series
     fitted: Floats
     uncoupled: Floats
-    violation: Floats
+    converged: Bools
 
     def calibrated(self, correlations: Floats) -> InputEstimates:
         """Return the estimates of all units with calibrated tests, given their `correlations`."""
@@ -118,7 +118,8 @@ def estimate_inputs(
     z = np.sign(value) * np.sqrt(np.maximum(2 * lost, 0) / collinearity)
     unshrunk = Estimates(value, variance[layout.inputs], z).less(0.0, doubts)
 
-    sparse = _fit_penalised(batch, settings, fitted, common, roughly) if penalised else full
+    tolerance = _FOR_A_CHECK if roughly else TOLERANCE
+    sparse = _fit_penalised(batch, settings, fitted, common, tolerance) if penalised else full
     return Inputs(
         sparse.coefficients[layout.inputs] / LOG_ODDS_PER_COUPLING if penalised else value,
         unshrunk,
@@ -129,7 +130,7 @@ def estimate_inputs(
         summarise(scores, batch.starting_states(), layout.n_inputs),
         fitted,
         uncoupled,
-        np.maximum(full.violation, sparse.violation),
+        (full.violation <= TOLERANCE) & (sparse.violation <= tolerance),
     )
 
 
@@ -143,14 +144,13 @@ def _under_drive(information: Curvature, fitted: Floats, layout: Layout) -> Floa
 
 
 def _fit_penalised(
-    batch: TargetUnits, settings: Settings, fitted: Floats, common: Floats, roughly: bool
+    batch: TargetUnits, settings: Settings, fitted: Floats, common: Floats, tolerance: float
 ) -> Solution:
     loss, layout = DYNAMIC[settings.estimator], batch.layout
     penalty = batch.penalty(batch.every_input)
     penalty.free[batch.starting_count] = False
     np.asarray(penalty.ridge)[layout.inputs] = 0
     penalty = replace(penalty, l1=l1_weight(loss, layout.n_inputs, settings.penalty))
-    tolerance = _FOR_A_CHECK if roughly else TOLERANCE
     if not batch.hidden_updates:
         tolerance = TOLERANCE / 1000  # The paper's first gap turns on the fourth decimal.
     return batch.fit(penalty, batch.with_common(fitted, common), loss.screening, tolerance)

@@ -6,6 +6,7 @@ what its own model expected. Surprises are uncorrelated in time, so each lag sta
 docs/derivations.md has the steps.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -36,17 +37,6 @@ CONTROL_LAGS = (2, 3, 4, 5)
 
 _SCORE, _WEIGHT, _SCORE_FROM_PAST, _WEIGHT_FROM_PAST, _OWN_SURPRISE = range(5)
 _POOL = LAGS[-1][1] - LAGS[-1][0] + 1
-# In the order of `_Sums`.
-_PRODUCTS = np.array(
-    [
-        *(Product(_SCORE, SURPRISE if a == b else POOLED, a) for a, b in LAGS),
-        *(Product(_WEIGHT, SQUARE if a == b else POOLED_SQUARE, a) for a, b in LAGS),
-        Product(_SCORE_FROM_PAST, SURPRISE, 0),
-        Product(_WEIGHT_FROM_PAST, SQUARE, 0),
-        Product(_WEIGHT, SURPRISE, 1),
-        Product(_OWN_SURPRISE, SURPRISE, 0),
-    ]
-)
 
 
 @dataclass(frozen=True)
@@ -56,7 +46,7 @@ class LagEffects:
     Attributes
     ----------
     effects
-        For each of `LAGS`, what is left there, given the other inputs.
+        For each of `LAGS` that was measured, what is left there, given the other inputs.
     next_bin_shift, next_bin_variance
         How far the estimate at lag 1 moves if it rests on the input's surprises alone, and the
         variance of that estimate.
@@ -127,9 +117,10 @@ class Surprises:
             write_by_unit(forecast.surprises(), SURPRISE_SCALE, ours, forecast.first)
 
 
-def measure_lags(regression: Regression, surprises: Surprises) -> LagEffects:
-    """Measure every input's effect at each of `LAGS`."""
-    sums = regression.map(partial(_sum_rows, surprises), "Measuring the other lags")
+def measure_lags(regression: Regression, surprises: Surprises, longest: bool = True) -> LagEffects:
+    """Measure every input's effect at each of `LAGS`. No test needs the `longest` of them."""
+    lags = LAGS if longest else LAGS[:-1]
+    sums = regression.map(partial(_sum_rows, surprises, lags), "Measuring the other lags")
     spread = np.sqrt(sums.surprise_products.diagonal()) + 1e-12
     correlations = np.clip(sums.surprise_products / np.outer(spread, spread), -1, 1)
     # The ridge keeps two copies of one cell from making the matrix singular.
@@ -149,7 +140,7 @@ def measure_lags(regression: Regression, surprises: Surprises) -> LagEffects:
     slope = np.maximum(sums.weighted_product - mean_surprise * sums.weighted_state, spread / 5)
     share = left / information
     return LagEffects(
-        effects=tuple(_from_score(*jointly(lag)) for lag in LAGS),
+        effects=tuple(_from_score(*jointly(lag)) for lag in lags),
         next_bin_shift=score / (share * slope) / LOG_ODDS_PER_COUPLING,
         next_bin_variance=spread / (share * slope**2) / LOG_ODDS_PER_COUPLING**2,
         same_bin=_within_a_bin(*alone((0, 0))),
@@ -158,20 +149,29 @@ def measure_lags(regression: Regression, surprises: Surprises) -> LagEffects:
     )
 
 
-def _sum_rows(surprises: Surprises, batch: TargetUnits) -> _Sums:
+def _sum_rows(surprises: Surprises, lags: Sequence[tuple[int, int]], batch: TargetUnits) -> _Sums:
+    # In the order of `_Sums`.
+    wanted = [
+        *(Product(_SCORE, SURPRISE if a == b else POOLED, a) for a, b in lags),
+        *(Product(_WEIGHT, SQUARE if a == b else POOLED_SQUARE, a) for a, b in lags),
+        Product(_SCORE_FROM_PAST, SURPRISE, 0),
+        Product(_WEIGHT_FROM_PAST, SQUARE, 0),
+        Product(_WEIGHT, SURPRISE, 1),
+        Product(_OWN_SURPRISE, SURPRISE, 0),
+    ]
     n_inputs, n_units = batch.layout.n_inputs, len(batch.units)
-    products = np.zeros((len(_PRODUCTS), n_inputs, n_units))
+    products = np.zeros((len(wanted), n_inputs, n_units))
     (state, product), total = np.zeros((2, n_inputs, n_units)), np.zeros((1, n_units))
     fits = (batch.under(each[batch.units].T) for each in (surprises.fitted, surprises.from_past))
     for full, from_past in zip(*fits, strict=True):
         score, weight = full.scores_and_weights()
         series = score, weight, *from_past.scores_and_weights(), from_past.surprises()
-        products += sum_products(series, surprises.values, full.first, _PRODUCTS, _POOL)
+        products += sum_products(series, surprises.values, full.first, wanted, _POOL)
         state += full.sum_by_input(weight)
         product += sum_where_active(full.part.design, weight, surprises.values, full.first)
         total += column_sums(weight)
-    scores, information, others = np.split(products, [len(LAGS), 2 * len(LAGS)])
-    scores, information = scores.astype(np.float32), information.astype(np.float32)
+    scores, information, others = np.split(products, [len(lags), 2 * len(lags)])
+    scores, information = scores.astype(np.float32), information.clip(min=0).astype(np.float32)
     return _Sums(scores, information, *others, state, product, total)  # type: ignore[call-arg]
 
 

@@ -22,7 +22,7 @@ from spikeising.inference.layers.evidence import (
 from spikeising.inference.layers.selection import Selection, select_edges
 from spikeising.inference.layers.synchrony import in_step_with_population, weigh_synchrony
 from spikeising.inference.memory import worth_keeping
-from spikeising.inference.regression import TOLERANCE, Regression, TargetUnits
+from spikeising.inference.regression import Regression, TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.model.ising import LOG_ODDS_PER_COUPLING
 from spikeising.recording.moments import correlations
@@ -125,7 +125,8 @@ def infer_network(
     counting : bool
         Whether to count the edges that constant fields would give, which takes one more fit.
     roughly : bool
-        Whether the penalised estimates serve only a check, and may stop sooner.
+        Whether the network serves only a check. Then the penalised estimates may stop sooner, and
+        the couplings against lag are not kept.
     """
     directed, duplicate = settings.directed, _duplicates(data, settings)
     with serial_blas():
@@ -143,13 +144,13 @@ def infer_network(
         if settings.drive == "auto":
             plain = regress(data, replace(settings, drive="none"), threads)
             serves_count = counting and every is main
-            constant = fit(plain.on_all(data.rows), penalised=serves_count, lags=False)
+            constant = fit(plain.on_all(data.rows), penalised=serves_count, lags=False, roughly=True)
             controls = known if every is main else known._replace(predictable=None)
             synchrony = weigh_synchrony(every.lags, at_lag_1)
             excess = every.inputs.same_bin - np.maximum(every.inputs.common, 0)
             in_step = in_step_with_population(every.lags, excess, every.inputs.same_bin_variance)
             if counting:
-                like_main = constant if serves_count else fit(plain, lags=False)
+                like_main = constant if serves_count else fit(plain, lags=False, roughly=True)
                 n_without = _count_plainly(like_main, data, settings)
         evidence = weigh_edges(main.inputs.penalised, main.estimates, controls, directed)
 
@@ -157,12 +158,12 @@ def infer_network(
         evidence=evidence,
         selection=choose_edges(evidence, data, settings),
         common=main.inputs.common,
-        converged=np.maximum(main.inputs.violation, constant.inputs.violation) <= TOLERANCE,
+        converged=main.inputs.converged & constant.inputs.converged,
         same_bin=pair_values(every.lags.correlations, directed),
         functional=_layer(with_tests(constant.estimates.of_pairs(directed)), duplicate),
         synchronous=synchrony and _synchronous(synchrony, evidence, data, settings),
         in_step=in_step,
-        lags=_profile(every.lags, at_lag_1.matrices),
+        lags=None if roughly else _profile(every.lags, at_lag_1.matrices),
     )
     return Inferred(network, main.regression, constant.regression, n_without)
 
@@ -171,7 +172,8 @@ def count_without_drive(data: Data, settings: Settings, threads: int | None) -> 
     """Count the edges that constant fields would give."""
     plain = regress(data, replace(settings, drive="none"), threads)
     with serial_blas():
-        return _count_plainly(_fit(plain, settings, _together(data), lags=False), data, settings)
+        fit = _fit(plain, settings, _together(data), lags=False, roughly=True)
+    return _count_plainly(fit, data, settings)
 
 
 def choose_edges(evidence: Evidence, data: Data, settings: Settings) -> Selection:
@@ -200,7 +202,7 @@ def _fit(
     estimates = inputs.calibrated(together)
     # The spectra are large, and have served their purpose.
     inputs = inputs._replace(series=None)  # type: ignore[arg-type]
-    effects = measure_lags(regression, surprises) if surprises else None
+    effects = measure_lags(regression, surprises, longest=not roughly) if surprises else None
     guesses = inputs.unshrunk.value * LOG_ODDS_PER_COUPLING
     regression = replace(
         regression, uncoupled=inputs.uncoupled, common=inputs.common, guesses=guesses

@@ -173,11 +173,15 @@ def test_products_with_earlier_surprises(problem):
     pooled = earlier(4) + earlier(5) + earlier(6)
     wanted = {
         (lagged.SURPRISE, 0): surprises,
+        (lagged.SURPRISE, 2): earlier(2),
+        (lagged.SURPRISE, 3): earlier(3),
         (lagged.SQUARE, 2): earlier(2) ** 2,
+        (lagged.SQUARE, 3): earlier(3) ** 2,
+        (lagged.SQUARE, 4): earlier(4) ** 2,
         (lagged.POOLED, 4): pooled,
         (lagged.POOLED_SQUARE, 4): pooled**2,
     }
-    products = np.array([lagged.Product(0, *key) for key in wanted])
+    products = [lagged.Product(0, *key) for key in wanted]
     found = problem.forecast(
         lambda f: lagged.sum_products((f.log_odds,), stored, f.first, products, 3)
     )
