@@ -14,13 +14,16 @@ _SMOOTH_OVER_A_GRID = 20
 def count_lags(triggers: Ints, targets: Ints, borders: Ints) -> Ints:
     """Count the targets between each two `borders` after each trigger. All are sorted ticks."""
     counts = np.zeros(len(borders) - 1, np.int64)
-    first = 0
+    first, per_tick = 0, 1 / (np.diff(borders).max() + 1)
     for trigger in triggers:
         while first < len(targets) and targets[first] - trigger < borders[0]:
             first += 1
         target, place = first, 0
         while target < len(targets) and targets[target] - trigger < borders[-1]:
-            while targets[target] - trigger >= borders[place + 1]:
+            lag = targets[target] - trigger
+            # The place is at least this. Among even borders, it is seldom more.
+            place = max(place, int((lag - borders[0]) * per_tick))
+            while lag >= borders[place + 1]:
                 place += 1
             counts[place] += 1
             target += 1

@@ -43,6 +43,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         for first in range(0, max(len(safe), 1), _ROWS_AT_A_TIME):
             stop_if_cancelled()
             rows = safe.iloc[first : first + _ROWS_AT_A_TIME]
+            # Python spells a number as NumPy does, and sooner.
+            rows = rows.astype(dict.fromkeys(rows.select_dtypes("float64"), object))
             rows.to_csv(file, header=first == 0, index=False, lineterminator="\r\n")
 
 

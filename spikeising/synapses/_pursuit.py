@@ -16,6 +16,7 @@ from spikeising.synapses.lags import FIRST_SHADOW
 MOST_SHAPES = 6
 SHAPE_SD = 2.0
 THRESHOLD = 3.7
+_ROUNDING = 1e-5
 
 
 @compiled
@@ -36,7 +37,8 @@ def unskew_all(z: Floats, skewness: Floats) -> Floats:
 
 
 @compiled
-def _hessian(curves: Floats, fitted: Floats) -> Floats:
+def hessian(curves: Floats, fitted: Floats) -> Floats:
+    """That of the negative log posterior in c, where the counts `fitted` are expected."""
     weighted = np.empty(curves.shape)
     for curve in range(len(curves)):
         for lag in range(len(fitted)):
@@ -50,7 +52,7 @@ def fit_curves(observed: Floats, expected: Floats, curves: Floats, start: Floats
     weights = start.copy()
     for _ in range(30):
         fitted = expected * np.exp(weights @ curves)
-        step = solve(_hessian(curves, fitted), curves @ (observed - fitted) - weights)
+        step = solve(hessian(curves, fitted), curves @ (observed - fitted) - weights)
         largest = np.abs(step @ curves).max()
         weights += step / max(1.0, largest)
         if largest < 0.05:
@@ -64,8 +66,8 @@ def pursue(
 ) -> tuple[Floats, Ints, Floats, float]:
     """The smooth log gain, the shapes chosen (-1 for none), their heights, and the fit's merit.
 
-    `powers` holds the shapes, their squares and their cubes. Those before `stop` may be chosen,
-    after the shape `given` if that is not -1.
+    `powers` holds the shapes, their squares and their cubes, in float32. Those before `stop` may
+    be chosen, after the shape `given` if that is not -1.
     """
     curves = smooth
     weights: Floats = np.zeros(len(smooth))
@@ -78,7 +80,7 @@ def pursue(
         if best < 0 or count == MOST_SHAPES:
             break
         chosen[count] = best
-        curves = np.vstack((curves, SHAPE_SD * powers[0, best : best + 1]))
+        curves = np.vstack((curves, SHAPE_SD * powers[0, best : best + 1].astype(np.float64)))
         weights = np.append(weights, 0.0)
     heights = np.zeros(MOST_SHAPES)
     heights[:count] = SHAPE_SD * weights[len(smooth) :]
@@ -89,16 +91,23 @@ def pursue(
 
 @compiled
 def _best_shape(observed: Floats, fitted: Floats, curves: Floats, powers: Floats, stop: int) -> int:
-    absorbed = powers[0] @ (inverse_root(_hessian(curves, fitted)) @ curves * fitted).T
-    scores, variances = powers[0] @ (observed - fitted), powers[1] @ fitted + 1e-12
+    rows = np.empty((len(curves) + 1, len(fitted)), np.float32)
+    whitened = inverse_root(hessian(curves, fitted)) @ curves
+    for lag in range(len(fitted)):
+        rows[-1, lag] = observed[lag] - fitted[lag]
+        for curve in range(len(curves)):
+            rows[curve, lag] = whitened[curve, lag] * fitted[lag]
+    products, counts = powers[0] @ rows.T, fitted.astype(np.float32)
+    variances = powers[1] @ counts + 1e-12
     best, largest = -1, THRESHOLD
     for shape in range(stop):
-        variance = variances[shape] + SHAPE_SD**-2
+        # What the curves absorb comes off a variance that is raised above its rounding.
+        variance = variances[shape] * (1 + _ROUNDING) + SHAPE_SD**-2
         for curve in range(len(curves)):
-            variance -= absorbed[shape, curve] ** 2
-        z = scores[shape] / np.sqrt(variance)
+            variance -= products[shape, curve] ** 2
+        z = products[shape, len(curves)] / np.sqrt(variance)
         if abs(z) > THRESHOLD / 1.5 and (z < 0 or shape < FIRST_SHADOW):
-            size = abs(unskew(z, powers[2, shape] @ fitted / variances[shape] ** 1.5))
+            size = abs(unskew(z, powers[2, shape] @ counts / variances[shape] ** 1.5))
             if size > largest:
                 best, largest = shape, size
     return best

@@ -14,15 +14,13 @@ Lengths are constants, and indices unsigned, because only then are the loops vec
 
 import numpy as np
 
-from spikeising.estimators.lanes import LANES, add, load, prefetch, single
+from spikeising.estimators.lanes import add, load, prefetch, single
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
 from spikeising.synapses.lags import REACH
 from spikeising.synapses.timeline import BLOCK
 
 _WINDOW = 2 * REACH + 1
-# The window in whole groups of three vectors.
-_PADDED = 96
 # The probabilities of so many bins stay in the processor's nearest cache.
 _STRETCH = 8192
 # A train's windows lie too far apart for the processor to foresee, so each is asked for this many
@@ -42,19 +40,35 @@ def _fetch_ahead(odds: Floats, bins: Ints, spike: int) -> None:
         prefetch(odds, start + offset)
 
 
-@compiled
+@compiled(inline="always")
+def _window(values: Floats, first: int) -> tuple:
+    """The values at all lags from the place `first`: five vectors, and the last one alone."""
+    window = values[np.uint64(first) :]
+    vectors = load(window, 0), load(window, 1), load(window, 2), load(window, 3), load(window, 4)
+    return *vectors, window[_WINDOW - 1]
+
+
+@compiled(inline="always")
+def _add_window(totals: Floats, sums: tuple) -> None:
+    for vector, value in enumerate(sums[:-1]):
+        add(totals, vector, value)
+    totals[_WINDOW - 1] += sums[-1]
+
+
+@compiled(error_model="numpy")
 def sum_around(odds: Floats, bins: Ints) -> Floats:
     """expected, at each whole lag."""
     expected = np.zeros(_WINDOW)
     # Single precision is twice as fast, and exact enough for a batch of spikes.
     for first in range(0, len(bins), 1024):
-        batch = np.zeros(_WINDOW, np.float32)
+        a = b = c = d = e = single(0.0)
+        f = np.float32(0)
         for spike in range(first, min(first + 1024, len(bins))):
             _fetch_ahead(odds, bins, spike)
-            start = np.uint64(bins[spike] - REACH)
-            for lag in range(np.uint64(_WINDOW)):
-                batch[lag] += _probability(odds[start + lag])
-        expected += batch
+            u, v, w, x, y, z = _window(odds, bins[spike] - REACH)
+            a, b, c = a + u / (1 + u), b + v / (1 + v), c + w / (1 + w)
+            d, e, f = d + x / (1 + x), e + y / (1 + y), f + _probability(z)
+        _add_window(expected, (a, b, c, d, e, f))
     return expected
 
 
@@ -64,28 +78,23 @@ def sum_around_all(odds: Floats, bins: Ints, borders: Ints) -> Floats:
 
     All units take their turn at one stretch of time, where a pass for each would wait on memory.
     """
-    n_units = len(borders) - 1
-    expected, next_spikes = np.zeros((n_units, _PADDED // LANES, LANES)), borders[:-1].copy()
-    probabilities = np.zeros(_STRETCH + _PADDED, np.float32)
+    expected, next_spikes = np.zeros((len(borders) - 1, _WINDOW)), borders[:-1].copy()
+    probabilities = np.zeros(_STRETCH + _WINDOW, np.float32)
     for origin in range(REACH, len(odds), _STRETCH):
         stretch = odds[origin - REACH :][: len(probabilities)]
         for index in range(np.uint64(len(stretch))):
             probabilities[index] = _probability(stretch[index])
-        for unit in range(n_units):
-            first = stop = next_spikes[unit]
-            while stop < borders[unit + 1] and bins[stop] < origin + _STRETCH:
-                stop += 1
-            next_spikes[unit] = stop
-            # Three sums at a time, so that no addition waits for the one before.
-            for vector in range(0, _PADDED // LANES if stop > first else 0, 3):
-                a = b = c = single(0.0)
-                for spike in range(first, stop):
-                    window = probabilities[np.uint64(bins[np.uint64(spike)] - origin) :]
-                    a, b = a + load(window, vector), b + load(window, vector + 1)
-                    c += load(window, vector + 2)
-                for offset, total in enumerate((a, b, c)):
-                    add(expected, (unit, vector + offset), total)
-    return expected.reshape(n_units, _PADDED)[:, :_WINDOW]
+        for unit, spike in enumerate(next_spikes):
+            a = b = c = d = e = single(0.0)
+            f = np.float32(0)
+            prefetch(bins, spike + _AHEAD)
+            while spike < borders[unit + 1] and bins[np.uint64(spike)] < origin + _STRETCH:
+                u, v, w, x, y, z = _window(probabilities, bins[np.uint64(spike)] - origin)
+                a, b, c, d, e, f = a + u, b + v, c + w, d + x, e + y, f + z
+                spike += 1
+            next_spikes[unit] = spike
+            _add_window(expected[unit], (a, b, c, d, e, f))
+    return expected
 
 
 @compiled

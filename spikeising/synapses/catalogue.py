@@ -5,6 +5,7 @@ from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from spikeising.plots.charts import Chart
 from spikeising.plots.diagram import AUTOMATIC, Arrangement
@@ -15,6 +16,7 @@ from spikeising.synapses.analysis import SynapseAnalysis
 from spikeising.synapses.panels import KEY
 
 _COLUMNS, _SHEET, _MOST_SHEETS = 5, 30, 3
+_FEW_TICKS = MaxNLocator(2, steps=[1, 2, 2.5, 5, 10])
 
 
 def overview(result: SynapseAnalysis, arrangement: Arrangement = AUTOMATIC) -> list[Chart]:
@@ -68,8 +70,12 @@ def _sheet(result: SynapseAnalysis, rows: np.ndarray, number: int) -> Chart:
     height = 1.4 * ceil(len(rows) / columns) + 0.2
 
     def panel(place: int, ax: Axes) -> None:
-        plots.draw_correlogram(result, rows[place], ax, sparse=True)
+        plots.draw_correlogram(result, rows[place], ax)
         labelled = {ax.xaxis: place >= len(rows) - columns, ax.yaxis: place % columns == 0}
+        # Ticks take most of a panel's time, and all panels have the same lags.
+        ax.set_xticks([-40, 0, 40] if labelled[ax.xaxis] else [])
+        top = ax.get_ylim()[1]
+        ax.set_yticks([tick for tick in _FEW_TICKS.tick_values(0, top) if tick <= top])
         for axis in (axis for axis, shown in labelled.items() if not shown):
             axis.label.set_visible(False)
             # Or matplotlib would measure every tick label to place it.
@@ -88,6 +94,6 @@ def _sheet(result: SynapseAnalysis, rows: np.ndarray, number: int) -> Chart:
             "bottom": 0.4 / height,
             "top": 1 - 0.5 / height,
             "wspace": 0.45,
-            "hspace": 0.85,
+            "hspace": 0.6,
         },
     )

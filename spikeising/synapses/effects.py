@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spikeising.support.arrays import Floats, Ints
+from spikeising.support.compiling import compiled
 from spikeising.synapses._algebra import solve
-from spikeising.synapses._pursuit import SHAPE_SD, fit_curves
+from spikeising.synapses._pursuit import SHAPE_SD, fit_curves, hessian
 from spikeising.synapses.background import Background
 from spikeising.synapses.joint import PairFits
 from spikeising.synapses.lags import KERNEL_DELAYS_MS, KERNEL_PEAKS_MS, LAGS, SHAPES
@@ -50,22 +51,31 @@ class Effects(Rows):
 
 def fit_effects(fits: PairFits, background: Background, kernels: Ints, effects: Effects) -> None:
     """Fit each correlogram again with its kernel, and fill the rows of `effects`."""
-    for row, (kernel, causal) in enumerate(zip(kernels, fits.causal, strict=True)):
-        shapes = fits.shapes[row]
-        own = causal & (_UNIT_SHAPES[shapes] @ _UNIT_SHAPES[kernel] > _SAME_LOBE)
-        synapse = sorted({kernel, *shapes[own]})
-        sharp = SHAPES[[*shapes[~own & (shapes >= 0)], *synapse]]
-        curves = np.concatenate([_LEVEL, background.curves, SHAPE_SD * sharp])
-        observed, expected = fits.observed[row].astype(float), fits.expected[row].astype(float)
-        weights = fit_curves(observed, expected, curves, np.zeros(len(curves)))
-        rest = slice(-len(synapse))
-        without = expected * np.exp(weights[rest] @ curves[rest])
-        fitted = expected * np.exp(weights @ curves)
+    usual = np.concatenate([_LEVEL, background.curves])
+    lobes = np.einsum("psl,pl->ps", _UNIT_SHAPES[fits.shapes], _UNIT_SHAPES[kernels])
+    own = fits.causal & (lobes > _SAME_LOBE)
+    for row, (kernel, shapes) in enumerate(zip(kernels.tolist(), fits.shapes, strict=True)):
+        synapse = sorted({kernel, *shapes[own[row]].tolist()})
+        others = [shape for shape in shapes[~own[row]].tolist() if shape >= 0]
+        curves = np.concatenate([usual, SHAPE_SD * SHAPES[others + synapse]])
+        effects.background[row], effects.added[row], effects.error[row] = _fit_effect(
+            fits.observed[row], fits.expected[row], curves, len(curves) - len(synapse)
+        )
 
-        swing = fitted - without
-        added = swing * (swing * swing[np.abs(swing).argmax()] > 0)
-        effects.background[row], effects.added[row] = fitted - added, added
-        slopes = curves @ fitted
-        slopes[rest] -= curves[rest] @ without
-        hessian = (curves * fitted) @ curves.T + np.eye(len(curves))
-        effects.error[row] = np.sqrt(slopes @ solve(hessian, slopes))
+
+@compiled
+def _fit_effect(
+    observed: Floats, expected: Floats, curves: Floats, first_own: int
+) -> tuple[Floats, Floats, float]:
+    """One row of `Effects`. The `curves` from `first_own` on are those of the synapse."""
+    observed, expected = observed.astype(np.float64), expected.astype(np.float64)
+    weights, rest = fit_curves(observed, expected, curves, np.zeros(len(curves))), curves[:first_own]
+    without = expected * np.exp(weights[:first_own] @ rest)
+    fitted = expected * np.exp(weights @ curves)
+
+    swing = fitted - without
+    added = swing * (swing * swing[np.abs(swing).argmax()] > 0)
+    slopes = curves @ fitted
+    for curve, slope in enumerate(rest @ without):
+        slopes[curve] -= slope
+    return fitted - added, added, np.sqrt(slopes @ solve(hessian(curves, fitted), slopes))

@@ -52,7 +52,7 @@ _SMOOTH_SD_BY_LENGTH_MS = {np.inf: 0.3, 20: 0.3, 10: 0.15, 5: 0.05}
 _SMOOTH = square_root(
     np.sum([sd**2 * smooth_covariance(ms) for ms, sd in _SMOOTH_SD_BY_LENGTH_MS.items()], axis=0)
 )
-_POWERS = np.array([SHAPES, SHAPES**2, SHAPES**3])
+_POWERS = np.array([SHAPES, SHAPES**2, SHAPES**3], np.float32)
 _WHOLE = WHOLE_LAGS + REACH
 
 

@@ -41,12 +41,14 @@ def plot_correlogram(
             f"There is no edge from {pre!r} to {post!r}. `plots.plot_pair` draws any pair."
         )
     ax = draw_correlogram(result, rows[0], axes(ax, (4.5, 3.0)))
+    ax.set_xticks([-40, -20, 0, 20, 40])
+    ax.locator_params("y", nbins=4)
     ax.legend(frameon=False, loc="best", fontsize="small")
     return ax
 
 
-def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes, sparse: bool = False) -> Axes:
-    """Draw this row of `result.curves`, without a legend. A small panel has `sparse` ticks."""
+def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes) -> Axes:
+    """Draw this row of `result.curves`, without a legend or a choice of ticks."""
     curves, tests, names = result.curves, result.tests, result.read_units.names
     pair, lags = curves.pairs[row], curves.lags_ms
     colour = POSITIVE if tests.z[pair] > 0 else NEGATIVE
@@ -60,8 +62,6 @@ def draw_correlogram(result: SynapseAnalysis, row: int, ax: Axes, sparse: bool =
     ax.plot(lags, curves.fitted[row], color=colour, label="With the effect")
     ax.plot(lags, curves.background[row], color=INK, label="Background")
     ax.set(xlim=(lags[0], lags[-1]), xlabel="Lag, post − pre (ms)", ylabel="Spike pairs per ms")
-    ax.set_xticks([-40, 0, 40] if sparse else [-40, -20, 0, 20, 40])
-    ax.locator_params("y", nbins=2 if sparse else 4)
     ends = (literal(names[unit[pair]], _LONGEST_TITLE) for unit in (tests.pre, tests.post))
     pre, post = ends
     between = " → " if len(pre + post) <= _LONGEST_TITLE else "\n→ "
