@@ -152,7 +152,7 @@ class Batch:
         solution = solve(problem, narrow, start[used], tolerance)
         coefficients = start.copy()
         coefficients[used] = solution.coefficients
-        return Solution(coefficients, solution.violation)
+        return Solution(coefficients, solution.converged)
 
     def _sampled_every(self, free_inputs: Bools) -> int:
         if self._n_active is None:

@@ -249,8 +249,8 @@ def _fit(
         free[layout.log_rate] = update_rate is None
         return batch.solve(Penalty(free, l1=weight), batch.start, loss.screening, tolerance)
 
-    fitted, violations = map_batches(fit_batch, n_units, threads, f"Fitting {loss.title}")
-    if stuck := np.flatnonzero(~(violations <= tolerance)).tolist():
+    fitted, converged = map_batches(fit_batch, n_units, threads, f"Fitting {loss.title}")
+    if stuck := np.flatnonzero(~converged).tolist():
         warnings.warn(
             f"Units {stuck} did not converge. More samples or a larger penalty would help.",
             ConvergenceWarning,

@@ -38,6 +38,9 @@ _STALE_DISTANCE = 1.0
 _STALE_STEPS = 12
 # Below this tolerance the gradient's rounding in float32 would show.
 _FINEST_IN_SINGLE = 0.01
+# Near the optimum a short step cuts the violation by about this factor. Only a fit to a fine
+# tolerance spends a pass over the rows to see that its last step did.
+_LAST_CUT, _SHORT_STEP = 3, 0.1
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,10 @@ class Penalty:
 
 
 class Solution(NamedTuple):
-    """`coefficients`, (size, LANES), and each unit's optimality violation in standard errors."""
+    """`coefficients`, (size, LANES), and whether each unit's fit `converged`."""
 
     coefficients: Floats
-    violation: Floats
+    converged: Bools
 
 
 class Problem(NamedTuple):
@@ -96,11 +99,12 @@ class Problem(NamedTuple):
 
 
 def solve(problem: Problem, penalty: Penalty, start: Floats, tolerance: float) -> Solution:
-    """Minimise the penalised loss until no violation is above `tolerance`."""
+    """Minimise the penalised loss until no violation is above `tolerance` standard errors."""
     layout = problem.columns.layout
     inputs, log_rate = layout.inputs, layout.log_rate
     ridge = np.broadcast_to(penalty.ridge, start.shape)
-    precision = np.float64 if tolerance < _FINEST_IN_SINGLE else np.float32
+    fine = tolerance < _FINEST_IN_SINGLE
+    precision = np.float64 if fine else np.float32
     moving = bool(penalty.free[inputs].any())
 
     def gradient_at(point: Floats) -> Floats:
@@ -154,7 +158,11 @@ def solve(problem: Problem, penalty: Penalty, start: Floats, tolerance: float) -
                 # Rounding has made the curvature indefinite. BFGS can start again.
                 models[lane] = forget_all_but_diagonal(models[lane], diagonal[:, lane])
                 step[:, lane] = _bounded_step(models[lane], *state)
-        reach = np.minimum(reach, _LONGEST_STEP / (_distance(step, diagonal, layout) + 1e-300))
+        length = _distance(step, diagonal, layout)
+        last = (violation <= _LAST_CUT * tolerance) & (length <= _SHORT_STEP) & (reach == 1)
+        if not fine and (last | ~working).all():
+            return Solution(point + step, last | ~working)
+        reach = np.minimum(reach, _LONGEST_STEP / (length + 1e-300))
         step *= reach
         evaluated = point + step
         trial = gradient_at(evaluated)
@@ -169,7 +177,7 @@ def solve(problem: Problem, penalty: Penalty, start: Floats, tolerance: float) -
         point, gradient = np.where(accepted, evaluated, point), np.where(accepted, trial, gradient)
         reach = np.where(accepted, 1.0, reach / 2)
         age += 1
-    return Solution(point, violation)
+    return Solution(point, ~working)
 
 
 def _excess(point: Floats, gradient: Floats, l1: Floats, layout: Layout) -> Floats:

@@ -118,8 +118,7 @@ def estimate_inputs(
     z = np.sign(value) * np.sqrt(np.maximum(2 * lost, 0) / collinearity)
     unshrunk = Estimates(value, variance[layout.inputs], z).less(0.0, doubts)
 
-    tolerance = _FOR_A_CHECK if roughly else TOLERANCE
-    sparse = _fit_penalised(batch, settings, fitted, common, tolerance) if penalised else full
+    sparse = _fit_penalised(batch, settings, fitted, common, roughly) if penalised else full
     return Inputs(
         sparse.coefficients[layout.inputs] / LOG_ODDS_PER_COUPLING if penalised else value,
         unshrunk,
@@ -130,7 +129,7 @@ def estimate_inputs(
         summarise(scores, batch.starting_states(), layout.n_inputs),
         fitted,
         uncoupled,
-        (full.violation <= TOLERANCE) & (sparse.violation <= tolerance),
+        full.converged & sparse.converged,
     )
 
 
@@ -144,13 +143,14 @@ def _under_drive(information: Curvature, fitted: Floats, layout: Layout) -> Floa
 
 
 def _fit_penalised(
-    batch: TargetUnits, settings: Settings, fitted: Floats, common: Floats, tolerance: float
+    batch: TargetUnits, settings: Settings, fitted: Floats, common: Floats, roughly: bool
 ) -> Solution:
     loss, layout = DYNAMIC[settings.estimator], batch.layout
     penalty = batch.penalty(batch.every_input)
     penalty.free[batch.starting_count] = False
     np.asarray(penalty.ridge)[layout.inputs] = 0
     penalty = replace(penalty, l1=l1_weight(loss, layout.n_inputs, settings.penalty))
+    tolerance = _FOR_A_CHECK if roughly else TOLERANCE
     if not batch.hidden_updates:
         tolerance = TOLERANCE / 1000  # The paper's first gap turns on the fourth decimal.
     return batch.fit(penalty, batch.with_common(fitted, common), loss.screening, tolerance)

@@ -11,7 +11,7 @@ from benchmarks import cases
 from spikeising.inference.binning import bin_recording
 from spikeising.inference.inputs import estimate_inputs
 from spikeising.inference.network import regress
-from spikeising.inference.regression import TOLERANCE, TargetUnits
+from spikeising.inference.regression import TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.io import read_recording
 from spikeising.model.dynamics import hidden_updates
@@ -123,4 +123,4 @@ def test_sparse_units_in_waves_converge(public_data):
     recording = read_recording(public_data / "recordings" / "mea_455_units.h5")
     regression = regress(bin_recording(recording, Settings()).data, Settings(), 1)
     inputs = estimate_inputs(TargetUnits(regression, np.arange(416, 432)), Settings())
-    assert (inputs.violation <= TOLERANCE).all()
+    assert inputs.converged.all()
