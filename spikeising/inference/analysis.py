@@ -17,7 +17,7 @@ from spikeising.inference.drive.term import FittedTerm
 from spikeising.inference.explanation import explain_pairs
 from spikeising.inference.final_model import FinalModel, fit_final_model
 from spikeising.inference.layers.evidence import pair_indices
-from spikeising.inference.memory import require_room, room_for_halves
+from spikeising.inference.memory import halves_beside_the_whole, require_room
 from spikeising.inference.network import (
     Network,
     choose_edges,
@@ -141,6 +141,7 @@ class Analysis:
     ) -> Self:
         data = binned.data
         require_room(data)
+        n_beside = halves_beside_the_whole(data)
 
         def on_the_whole() -> tuple[Network, Ints | None, int | None, FinalModel]:
             network, explained_by, edges_without_drive, regression = find()
@@ -151,9 +152,9 @@ class Analysis:
 
         def on_the_halves() -> HeldOut:
             with step("Checking each half against the other"):
-                return check_held_out(data, settings, threads)
+                return check_held_out(data, settings, threads, at_once=n_beside == 2)
 
-        if room_for_halves(data):
+        if n_beside:
             whole, held_out = side_by_side([on_the_whole, on_the_halves], threads)
         else:
             with serial_blas():

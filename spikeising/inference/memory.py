@@ -26,6 +26,8 @@ _BATCH_PER_BIN, _BATCH_PER_SCORE, _BATCH_PER_DIRECTION = 35, 6, 250
 _MOST_KEPT = 0.4e9
 # Longer recordings save their memory, and analyse the halves after the whole.
 _MOST_BINS_SIDE_BY_SIDE = 10**6
+# So do larger fits, and analyse one half after the other.
+_MOST_WITH_BOTH_HALVES = 1.5e9
 
 
 def memory_needed(data: Data) -> float:
@@ -54,10 +56,12 @@ def require_room(data: Data) -> None:
     )
 
 
-def room_for_halves(data: Data) -> bool:
-    """Whether the halves can be analysed at the same time as the whole."""
-    short = len(data.spins.bins) <= _MOST_BINS_SIDE_BY_SIDE
-    return short and 3 * memory_needed(data) <= spare_memory()
+def halves_beside_the_whole(data: Data) -> int:
+    """Return how many of the two halves can be analysed at the same time as the whole."""
+    needed, spare = memory_needed(data), spare_memory()
+    if len(data.spins.bins) > _MOST_BINS_SIDE_BY_SIDE or 3 * needed > spare:
+        return 0
+    return 2 if needed <= min(_MOST_WITH_BOTH_HALVES, spare / 5) else 1
 
 
 def worth_keeping(n_rows: int, drive: Drive) -> bool:

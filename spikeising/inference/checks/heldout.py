@@ -1,6 +1,7 @@
 """Each half of the recording gives a network of its own, which must predict the other half."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from spikeising.inference.regression import ROUGHLY, Regression, TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.recording.moments import correlations, from_means
 from spikeising.support.arrays import Bools, Floats, Ints
+from spikeising.support.parallel import side_by_side
 
 BLOCKS_PER_HALF = 20
 STANDARD_ERRORS_OF_GAIN = 2
@@ -118,11 +120,17 @@ def halves(data: Data) -> tuple[Ints, Ints]:
     return data.rows[is_early], data.rows[~is_early]
 
 
-def check_held_out(data: Data, settings: Settings, threads: int | None) -> HeldOut:
-    """Run the whole analysis on each half, selection included, and score it on the other."""
+def check_held_out(data: Data, settings: Settings, threads: int | None, at_once: bool) -> HeldOut:
+    """Run the whole analysis on each half, selection included, and score it on the other.
+
+    Both `at_once` leave the cores less idle, and take more memory.
+    """
     first, second = halves(data)
-    late = _train_and_test(replace(data, rows=second), first, settings, threads)
-    early = _train_and_test(replace(data, rows=first), second, settings, threads)
+    jobs = [
+        partial(_train_and_test, replace(data, rows=seen), unseen, settings, threads)
+        for seen, unseen in [(first, second), (second, first)]
+    ]
+    early, late = side_by_side(jobs, threads) if at_once else (job() for job in jobs)
     networks = early.network, late.network
 
     rows = np.concatenate([first, second])
