@@ -1,6 +1,5 @@
 """`spikeising synapses`."""
 
-import gc
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,7 @@ import typer
 from spikeising.cli import options
 from spikeising.cli.figures import write_arranged
 from spikeising.cli.printing import print_rows
-from spikeising.support.interpreter import no_collection
+from spikeising.support.interpreter import never_collected
 
 
 @options.with_reading_options
@@ -26,7 +25,7 @@ def synapses(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find directed millisecond couplings, and draw the correlogram of each."""
-    with no_collection():
+    with never_collected():
         from spikeising.support.inputs import Inputs
         from spikeising.support.output import default_folder
         from spikeising.support.staging import RESULT_FILES, require_writable
@@ -35,14 +34,12 @@ def synapses(
     inputs = Inputs.of(recording, options=reading)
     require_writable(folder, overwrite, inputs, [*RESULT_FILES, "correlograms.csv"])
 
-    with no_collection():
+    with never_collected():
         from spikeising.support.progress import show_progress, step
         from spikeising.synapses import find_synapses, wording
 
-        gc.freeze()  # The libraries stay, so no later search for garbage need look at them.
-
     with show_progress():
         result = find_synapses(recording, threads=threads, **reading)
-        with step("Writing the report"):
+        with step("Writing the report"), never_collected():
             write_arranged(result, folder, overwrite, order_by, colour_by, threads)
     print_rows([*wording.short_summary(result.summary), ("Report", str(folder / "report.html"))])

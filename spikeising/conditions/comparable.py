@@ -88,7 +88,7 @@ def _footprint(result: Findings, in_bins: bool) -> Footprint | None:
         return result.footprint
     spins, spikes = result.binned.data.spins, result.binned.data.spikes
     if in_bins or spikes is None:
-        ticks = spins.bins.starts[spins.by_unit.indices] + spins.bins.width // 2
+        ticks = spins.bins.start_of(spins.by_unit.indices) + spins.bins.width // 2
         spikes = tuple(np.split(ticks, spins.by_unit.indptr[1:-1]))
     # Busy units often fire first in the same bin. A unit's name, as a few ticks, keeps them apart.
     tags = [crc32(name.encode(errors="replace")) % 997 for name in result.names]

@@ -22,10 +22,10 @@ class Forecast(NamedTuple):
     point: Floats
     log_odds: Floats
 
-    @property
-    def rows(self) -> slice:
-        """The part's place among all rows."""
-        return slice(self.first, self.first + len(self.log_odds))
+    def among(self, rows: Ints) -> tuple[slice, Ints]:
+        """Return which of some rising `rows` lie in the part, and their places in it."""
+        ours = slice(*np.searchsorted(rows, (self.first, self.first + len(self.log_odds))))
+        return ours, rows[ours] - self.first
 
     def active_chances(self) -> Floats:
         """Return the probability of being active in the predicted bin, (rows, units)."""

@@ -88,17 +88,16 @@ def _write_drive(batch: TargetUnits, model: Floats, places: Ints, series: Floats
     drive = model.copy()
     drive[batch.layout.inputs] = 0
     for forecast in batch.under(drive):
-        first, stop = np.searchsorted(places, (forecast.rows.start, forecast.rows.stop))
-        log_odds = forecast.log_odds.take(places[first:stop] - forecast.first, axis=0)
-        write_by_unit(log_odds, 0.5, series, first)
+        here, rows = forecast.among(places)
+        write_by_unit(forecast.log_odds.take(rows, axis=0), 0.5, series, here.start)
 
 
 def _flip_chances(batch: TargetUnits, model: Floats, places: Ints, members: Ints) -> Floats:
     """The chance that an update flips each of the batch's `members`, at its place in the rows."""
     chances = np.empty(len(places))
     for forecast in batch.under(model):
-        here = slice(*np.searchsorted(places, (forecast.rows.start, forecast.rows.stop)))
-        at = places[here] - forecast.first, members[here]
+        here, rows = forecast.among(places)
+        at = rows, members[here]
         chances[here] = expit(-forecast.part.targets.signs[at] * forecast.log_odds[at])
     return chances
 

@@ -209,8 +209,8 @@ def _parts(regression: Regression, activity: Ints, own: Callable[[Ints], Floats]
     def part(index: int) -> Part:
         rows = regression.rows[slices[index]]
         before, after = activity.take(rows, axis=0), activity.take(rows + 1, axis=0)
-        n_flips = None if mode == "all" else regression.n_flips[slices[index]]
-        targets = Targets(2 * before - 1, *outcomes(before, after, n_flips, mode), own(rows))
+        flips, stays = outcomes(before, after, mode, lambda: regression.n_flips[slices[index]])
+        targets = Targets(2 * before - 1, flips, stays, own(rows))
         return Part(regression.designs[index], targets)
 
     parts = Remade(part, len(slices))

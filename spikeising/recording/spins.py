@@ -76,7 +76,7 @@ class Bins:
         return (self.origins[:, None] + ends * self.width)[self.lengths > 0]
 
     def start_of(self, index: Ints) -> Ints:
-        """The first tick of these bins. Unlike `starts`, it keeps no array over all bins."""
+        """The first tick of these bins."""
         run = np.searchsorted(np.cumsum(self.lengths), index, side="right")
         return self.origins[run] + (self.offsets[run] + index - self.firsts[run]) * self.width
 
@@ -89,13 +89,6 @@ class Bins:
     def offset(self) -> Ints:
         """Each bin's number, counted from time zero or from its trial's start."""
         return np.arange(len(self)) + np.repeat(self.offsets - self.firsts, self.lengths)
-
-    @cached_property
-    def starts(self) -> Ints:
-        """Each bin's first tick."""
-        starts = np.repeat(self.origins + (self.offsets - self.firsts) * self.width, self.lengths)
-        starts += np.arange(0, len(self) * self.width, self.width)
-        return starts
 
     @cached_property
     def rows(self) -> Ints:

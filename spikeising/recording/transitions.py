@@ -6,14 +6,7 @@ import numpy as np
 
 from spikeising.model.dynamics import Samples
 from spikeising.recording.spins import Spins
-from spikeising.support.arrays import Bools, Ints
-
-MODES: dict[str, Callable[[Ints, Ints], Bools | bool]] = {
-    "all": lambda own, total: True,
-    "single-flip": lambda own, total: own == total,
-    "flips-only": lambda own, total: (own == 1) & (total == 1),
-}
-"""Whether a transition counts for a unit, from its own flip (0 or 1) and that of all flips."""
+from spikeising.support.arrays import Ints
 
 
 def count_flips(spins: Spins, rows: Ints) -> Ints:
@@ -33,14 +26,16 @@ def single_flips(spins: Spins, rows: Ints) -> Samples:
     return Samples(spins.dense(rows), updated, spins.dense(rows + 1))
 
 
-def outcomes(before: Ints, after: Ints, n_flips: Ints | None, mode: str) -> tuple[Ints, Ints]:
+def outcomes(
+    before: Ints, after: Ints, mode: str, n_flips: Callable[[], Ints]
+) -> tuple[Ints, Ints]:
     """The flips and stays, (rows, units), that count under `mode`, from 0/1 activity in int8.
 
-    The mode "all" needs no `n_flips`.
+    `n_flips` gives `count_flips` for these rows, and is called only if the mode needs that.
     """
     flipped = before ^ after
-    if n_flips is None:
+    if mode == "all":
         return flipped, 1 - flipped
-    counted = np.int8(MODES[mode](flipped, n_flips[:, None]))
-    flipped *= counted
-    return flipped, counted - flipped
+    no_other_flips = flipped == n_flips()[:, None]
+    flips = flipped * no_other_flips
+    return flips, (no_other_flips - flips) * (mode == "single-flip")

@@ -238,8 +238,7 @@ class ResultFolder(ABC):
             with no_collection(), short_turns():
                 done = thread_map(lambda job: job(), jobs, threads, "Writing figures and tables")
             (pictures, arrangement), write_report, *_ = done
-            with no_collection():
-                write_report(stage, pictures, formats, arrangement)
+            write_report(stage, pictures, formats, arrangement)
 
     def _write_tables(self, stage: Path) -> None:
         # The user's own copy, with any changes. If there is none yet, its memory is spared.

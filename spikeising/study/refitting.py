@@ -58,9 +58,8 @@ class NetworkRefitter(Refitter):
         """Fit the copy's units on the transitions in its time."""
         data, units, bins = self._data, copy.units, self._data.spins.bins
         active = [np.unique(bins.locate(ticks)).astype(np.int32) for ticks in copy.spikes]
-        within = inside(bins.starts, copy.bounds) & inside(
-            bins.starts + bins.width - 1, copy.bounds
-        )
+        starts = bins.start_of(np.arange(len(bins)))
+        within = inside(starts, copy.bounds) & inside(starts + bins.width - 1, copy.bounds)
         part = replace(
             data,
             spins=from_active_bins(active, bins),

@@ -132,9 +132,8 @@ class Result(Analysis, ResultFolder):
 
     def _report_writer(self) -> Callable[..., None]:
         if self.binned.data.spikes is not None:
-            timescale.pooled_correlograms(
-                self
-            )  # They are remembered, and so ready for their figure.
+            # They are remembered, and so ready for their figure.
+            timescale.pooled_correlograms(self)
         return partial(self._write_report, panels=fit_panels(self, *clearest_pairs(self)))
 
     def _write_report(

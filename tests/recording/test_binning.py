@@ -44,7 +44,8 @@ def test_a_late_start_is_not_silence():
 
 def test_no_transition_crosses_a_gap_and_partial_bins_are_dropped():
     bins = Bins.over(Spans.between(to_ticks([[-0.03, 0.04], [1.0, 1.07]])), 0.02)
-    np.testing.assert_array_equal(bins.starts, to_ticks([-0.02, 0, 0.02, 1.0, 1.02, 1.04]))
+    starts = bins.start_of(np.arange(len(bins)))
+    np.testing.assert_array_equal(starts, to_ticks([-0.02, 0, 0.02, 1.0, 1.02, 1.04]))
     np.testing.assert_array_equal(bins.rows, [0, 1, 3, 4])
     np.testing.assert_array_equal(bins.locate(to_ticks([-0.025, 0.02, 0.04, 1.0, 1.065])), [2, 3])
 
@@ -53,7 +54,7 @@ def test_bins_count_from_each_trials_start():
     bounds = to_ticks([[0.013, 0.06], [1.007, 1.05]])
     spans = Spans(bounds, np.zeros((2, 2), bool), bounds[:, 0], np.arange(2), ("", ""))
     np.testing.assert_array_equal(
-        Bins.over(spans, 0.02).starts, to_ticks([0.013, 0.033, 1.007, 1.027])
+        Bins.over(spans, 0.02).start_of(np.arange(4)), to_ticks([0.013, 0.033, 1.007, 1.027])
     )
 
 
@@ -85,7 +86,7 @@ def test_transitions_of_each_mode():
         ("single-flip", [1, 0, 0, 0], [0, 1, 0, 0]),
         ("flips-only", [1, 0, 0, 0], [0, 0, 0, 0]),
     ]:
-        found = outcomes(rows[:-1], rows[1:], n_flips, mode)
+        found = outcomes(rows[:-1], rows[1:], mode, lambda: n_flips)
         assert [part[:, 0].tolist() for part in found] == [flips, stays]
 
 
@@ -104,7 +105,7 @@ def test_arithmetic_on_runs_agrees_with_a_list_of_every_bin(seed):
     runs, starts = np.transpose(listed)
     ticks = np.arange(-50, 2500)
     inside = (ticks[:, None] >= starts) & (ticks[:, None] < starts + 10)
-    assert bins.starts.tolist() == bins.start_of(np.arange(len(bins))).tolist() == starts.tolist()
+    assert bins.start_of(np.arange(len(bins))).tolist() == starts.tolist()
     assert bins.rows.tolist() == np.flatnonzero(np.diff(runs) == 0).tolist()
     assert bins.locate(ticks).tolist() == inside.nonzero()[1].tolist()
     assert bins.within(ticks).tolist() == ticks[inside.any(axis=1)].tolist()

@@ -45,7 +45,7 @@ class UserCovariate(DriveTerm):
 
 def sample_covariates(signals: Sequence[Signal], bins: Bins) -> tuple[Covariate, ...]:
     """Return each signal at the centres of the bins, all of which it must cover."""
-    centres = bins.starts / TICKS_PER_SECOND + bins.seconds / 2
+    centres = bins.start_of(np.arange(len(bins))) / TICKS_PER_SECOND + bins.seconds / 2
     sampled, n_columns = [], 0
     for signal in signals:
         covariate = Covariate(signal.name, signal.at(centres), signal.kind, signal.levels)
