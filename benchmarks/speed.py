@@ -1,7 +1,6 @@
 """The time and memory of whole commands, beside the first release and beside general solvers.
 
     python -m benchmarks.speed ratios FOLDER    each run as a share of the first release's time
-    python -m benchmarks.speed limits           long and wide recordings, up to the stated limits
     python -m benchmarks.speed peers FOLDER     liblinear, skglm, fit_spins and the whole run
 
 FOLDER holds the public data, and --only takes a pattern for the names of the runs. Use a quiet
@@ -23,7 +22,6 @@ from threadpoolctl import threadpool_limits
 
 import spikeising as si
 from spikeising.inference.binning import bin_recording
-from spikeising.inference.memory import memory_needed
 from spikeising.inference.settings import Settings
 from spikeising.io import read_recording
 
@@ -39,13 +37,6 @@ RATIOS = {
     "tspe_ba7": ("synapses", "synapses/tspe_ba7.h5", 0.5),
     "500 units, 30 min": ("fit", (500, "30min", "5Hz"), 0.5),
     "1,000 units, 1 h": ("fit", (1000, "1h", "5Hz"), 0.5),
-}
-LIMITS = {
-    "60 units, 30 min": (60, "30min", "5Hz"),
-    "60 units, 5 h": (60, "5h", "5Hz"),
-    "8 units, 24 h": (8, "24h", "1Hz"),
-    "3 units, 55 h": (3, "55h", "1Hz"),
-    "2,000 units, 30 min": (2000, "30min", "5Hz"),
 }
 
 
@@ -186,18 +177,9 @@ def ratios(folder, scratch, only, repeats):
         )
 
 
-def limits(scratch, only):
-    # All runs come first, because a child's peak memory starts at its parent's.
-    recordings = {t: simulated(scratch, *size) for t, size in LIMITS.items() if re.search(only, t)}
-    runs = [whole_run(recording, scratch) for recording in recordings.values()]
-    for (title, recording), (seconds, memory) in zip(recordings.items(), runs, strict=True):
-        least = memory_needed(bin_recording(read_recording(recording), Settings()).data) / 1e9
-        print(f"{title}: {seconds:.1f} s, {memory:.2f} GB; refused with under {least:.2f} GB spare")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("benchmark", choices=["ratios", "limits", "peers"])
+    parser.add_argument("benchmark", choices=["ratios", "peers"])
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
     parser.add_argument("--only", default="")
     parser.add_argument("--repeats", type=int, default=1)
@@ -208,8 +190,6 @@ def main():
         whole_run(SAMPLE, scratch)
         if arguments.benchmark == "ratios":
             ratios(folder, scratch, arguments.only, arguments.repeats)
-        elif arguments.benchmark == "limits":
-            limits(scratch, arguments.only)
         else:
             peers(folder / "recordings" / "retina.h5", scratch)
 

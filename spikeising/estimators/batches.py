@@ -23,6 +23,9 @@ from spikeising.support.parallel import stop_if_cancelled, thread_map
 
 PerUnit = TypeVar("PerUnit", bound=tuple)
 
+BYTES_PER_DIRECTION = 250
+"""What a batch may need for its curvatures, times the square of the number of inputs."""
+
 # A sample of the rows can guide the first steps if it holds so many spikes of each unit concerned.
 _EVENTS_IN_A_SAMPLE, _SPARSEST_SAMPLE = 400, 4
 # Up to so many inputs, the information of all their pairs costs little more than probing it.

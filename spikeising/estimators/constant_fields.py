@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from spikeising.estimators.batches import Batch, crowding, map_batches
+from spikeising.estimators.batches import BYTES_PER_DIRECTION, Batch, crowding, map_batches
 from spikeising.estimators.layout import Layout
 from spikeising.estimators.losses import DYNAMIC, EQUILIBRIUM, Loss, choose_loss, l1_weight
 from spikeising.estimators.problem import Design, Part, Targets, in_parts
@@ -16,9 +16,12 @@ from spikeising.estimators.states import as_activity, as_counts, as_sparse, merg
 from spikeising.model.ising import Model
 from spikeising.support.arrays import Bools, Ints
 from spikeising.support.errors import InputError
+from spikeising.support.memory import require_memory, threads_that_fit
 
 # In standard errors. Known updates reproduce published digits; a recording needs fewer.
 _TOLERANCE, _RECORDING_TOLERANCE = 1e-8, 1e-5
+# A batch's targets, and the arrays that they are made from.
+_BYTES_PER_ROW = 500
 
 
 class ConvergenceWarning(UserWarning):
@@ -234,6 +237,10 @@ def _fit(
     tolerance: float = _TOLERANCE,
 ) -> Model:
     n_units = states.shape[1]
+    per_thread = BYTES_PER_DIRECTION * n_units**2 + _BYTES_PER_ROW * len(states)
+    job = f"Fitting {n_units:,} units in {len(states):,} different states"
+    require_memory(per_thread, job, "Give fewer units or samples.")
+    threads = threads_that_fit(threads, per_thread)
     activity, slices, layout = as_sparse(states), in_parts(len(states)), Layout(n_units)
     designs = [Design.of(activity, np.arange(rows.start, rows.stop)) for rows in slices]
     crowded, weight = crowding(np.diff(activity.indptr)), l1_weight(loss, n_units, penalty, l1)

@@ -1,8 +1,9 @@
 """The memory that a fit needs, and the choices that trade memory for time. None changes a result.
 
-The figures are in bytes. `python -m benchmarks.speed limits` sets them beside measured peaks.
+The figures are in bytes. `python -m benchmarks.limits` sets them beside measured peaks.
 """
 
+from spikeising.estimators.batches import BYTES_PER_DIRECTION
 from spikeising.estimators.lanes import LANES
 from spikeising.estimators.layout import Layout
 from spikeising.inference.data import Data
@@ -19,8 +20,8 @@ _PER_BIN, _PER_ACTIVE_BIN, _PER_DIRECTION = 50, 20, 1000
 _PER_COLUMN_AND_BIN, _PER_BIN_OF_TRIALS = 20, 150
 # A unit's surprise in a bin, and a band of its spectra.
 _PER_SURPRISE, _PER_BAND = 2, 8
-# A batch holds its activity, its units' scores and their transforms, and a matrix for each unit.
-_BATCH_PER_BIN, _BATCH_PER_SCORE, _BATCH_PER_DIRECTION = 35, 6, 250
+# A batch holds its activity, and its units' scores and their transforms.
+_BATCH_PER_BIN, _BATCH_PER_SCORE = 35, 6
 
 # Making cheap covariates again for each pass doubles its time, which pays beyond this size.
 _MOST_KEPT = 0.4e9
@@ -80,7 +81,7 @@ def batches_at_once(threads: int | None, n_rows: int, layout: Layout, keeps_part
 
 def _size_of_batch(n_units: int, n_rows: int) -> float:
     per_bin = _BATCH_PER_BIN + _BATCH_PER_SCORE * min(n_units, LANES)
-    return per_bin * n_rows + _BATCH_PER_DIRECTION * n_units**2
+    return per_bin * n_rows + BYTES_PER_DIRECTION * n_units**2
 
 
 def _size_of_parts(n_rows: int, layout: Layout) -> float:

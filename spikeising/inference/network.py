@@ -144,7 +144,9 @@ def infer_network(
         if settings.drive == "auto":
             plain = regress(data, replace(settings, drive="none"), threads)
             serves_count = counting and every is main
-            constant = fit(plain.on_all(data.rows), penalised=serves_count, lags=False, roughly=True)
+            constant = fit(
+                plain.on_all(data.rows), penalised=serves_count, lags=False, roughly=True
+            )
             controls = known if every is main else known._replace(predictable=None)
             synchrony = weigh_synchrony(every.lags, at_lag_1)
             excess = every.inputs.same_bin - np.maximum(every.inputs.common, 0)

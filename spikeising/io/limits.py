@@ -1,6 +1,10 @@
 """Limits on input, well above real use. Each is checked before the memory is taken."""
 
+import re
+from pathlib import Path
+
 from spikeising.support.errors import InputError
+from spikeising.support.memory import require_memory
 
 UNITS = 250_000
 TRAINS = 2_000_000  # units times trials, and arrays in one file
@@ -8,6 +12,11 @@ VALUES = 500_000_000  # in one array
 NESTING = 32
 TEXT_BYTES = 2_000_000_000
 SECONDS = 4e9  # either side of zero: nanoseconds and their differences then fit 64 bits
+
+# The bytes that reading takes. `python -m benchmarks.limits` sets them beside measured peaks.
+_PER_SPIKE, _PER_CELL, _PER_LINE, _PER_BYTE = 40, 70, 35, 3
+_SAMPLED_BYTES = 2**16
+_REMEDY = "Save the part that you need as a file of its own."
 
 
 def require_at_most(count: float, limit: float, what: str) -> None:
@@ -17,3 +26,22 @@ def require_at_most(count: float, limit: float, what: str) -> None:
             f"it has {count:,.0f} {what}, and the limit is {limit:,.0f}. Check that this is the "
             "right file, or save the part that you need."
         )
+
+
+def require_room_for_spikes(count: float) -> None:
+    """Refuse more spikes than the memory can sort into trains."""
+    require_memory(_PER_SPIKE * count, f"reading its {count:,.0f} spikes", _REMEDY)
+
+
+def require_room_for_text(path: Path) -> None:
+    """Refuse a text that is past the limit or, judging by its middle, too large for the memory."""
+    size = path.stat().st_size
+    require_at_most(size, TEXT_BYTES, "bytes of text")
+    with path.open("rb") as file:
+        file.seek(size // 2)
+        sample = file.read(_SAMPLED_BYTES)
+    n_cells = len(re.findall(rb"[,;|\s]+", sample))
+    per_byte = _PER_BYTE + (_PER_CELL * n_cells + _PER_LINE * sample.count(b"\n")) / (
+        len(sample) + 1
+    )
+    require_memory(per_byte * size, f"reading {size / 1e6:,.0f} MB of text", _REMEDY)

@@ -191,6 +191,7 @@ def read_contents(source: Any, options: ReadOptions, bin_size: float | None = No
     contents = (
         read_path(Path(source).expanduser(), options) if is_path else read_object(source, options)
     )
+    limits.require_room_for_spikes(sum(np.size(train.times) for train in contents.trains))
     contents = binned.with_bin_size(contents, options, bin_size)
     if contents.reloaded and options.keep_mua and quality.has_lost_mua(contents):
         raise InputError("its multi-unit clusters were left out already. Give --keep-mua to load.")

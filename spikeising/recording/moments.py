@@ -12,7 +12,9 @@ _BITS = np.uint64(64)
 _ODD_BITS, _ODD_PAIRS, _ODD_NIBBLES, _BYTES = (np.uint64(2**64 // n) for n in (3, 5, 17, 255))
 
 
-def correlations(left: sparse.sparray, right: sparse.sparray, weights: Ints | None = None) -> Floats:
+def correlations(
+    left: sparse.sparray, right: sparse.sparray, weights: Ints | None = None
+) -> Floats:
     """The correlation of each column of `left` with each of `right`; zero for a constant one.
 
     `weights` says how many times each row counts.
@@ -53,7 +55,7 @@ def _add_coincidences(left: Ints, right: Ints, weight: int, together: Floats) ->
 
 @compiled(inline="always")
 def _count_ones(word: np.uint64) -> np.uint64:
-    """Numba lacks `np.bitwise_count`. The compiler knows this form, and makes it one instruction."""
+    """Numba lacks `np.bitwise_count`. The compiler makes one instruction of this form."""
     word -= word >> np.uint64(1) & _ODD_BITS
     word = (word & _ODD_PAIRS) + (word >> np.uint64(2) & _ODD_PAIRS)
     return ((word + (word >> np.uint64(4))) & _ODD_NIBBLES) * _BYTES >> np.uint64(56)

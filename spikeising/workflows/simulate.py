@@ -15,9 +15,12 @@ from spikeising.model.planted import one_update_per_bin, slow_drive, spike_times
 from spikeising.recording.spins import MAX_BINS
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.errors import InputError
+from spikeising.support.memory import require_memory
 from spikeising.support.output import write_csv
 
 MAX_SPINS = 10**9
+# In bytes, with the spikes of units that are active in one bin of ten.
+_PER_SPIN, _PER_DRIVEN_SPIN = 4, 2
 
 
 def simulate_spins(
@@ -29,6 +32,11 @@ def simulate_spins(
             f"That makes {n_bins:,} bins of {model.n_units:,} units, and the limits are "
             f"{MAX_BINS:,} bins and {MAX_SPINS:,} bins times units. Change --duration or --bin."
         )
+    require_memory(
+        n_bins * model.n_units * (_PER_SPIN + _PER_DRIVEN_SPIN * bool(inputs)),
+        f"Simulating {model.n_units:,} units in {n_bins:,} bins",
+        "Give a shorter --duration.",
+    )
     if updates == "single" and not inputs:
         return one_update_per_bin(model, n_bins, rng)
     if updates != "hidden":

@@ -11,7 +11,7 @@ from benchmarks import cases
 from spikeising.inference.binning import bin_recording
 from spikeising.inference.inputs import estimate_inputs
 from spikeising.inference.network import regress
-from spikeising.inference.regression import TargetUnits
+from spikeising.inference.regression import TOLERANCE, TargetUnits
 from spikeising.inference.settings import Settings
 from spikeising.io import read_recording
 from spikeising.model.dynamics import hidden_updates
@@ -116,6 +116,20 @@ def test_nulls_made_from_real_recordings(public_data, null):
         case = cases.shifted_repeats(rng, cells, cases.read_repeats(folder), given=34)
     score = scored(case)
     assert max(score["edges"], score["synchronous"]) <= 2 < score["functional"]
+
+
+@pytest.mark.parametrize(("tolerance", "near"), [(TOLERANCE, True), (30, False)])
+def test_a_fit_ends_within_a_tenth_of_a_standard_error_of_its_optimum(tolerance, near):
+    trains = cases.planted(np.random.default_rng(0), 30, 45, minutes=5).trains
+    regression = regress(bin_recording(read_recording(trains), Settings()).data, Settings(), 1)
+    batch = TargetUnits(regression, np.arange(16))
+    penalty = batch.penalty(batch.every_input)
+    penalty.free[batch.starting_count] = False
+    found, best = (batch.fit(penalty, batch.start, tolerance=each) for each in (tolerance, 1e-4))
+    errors = np.sqrt(batch.variances(best.coefficients, penalty)[0])
+    distances = np.abs(found.coefficients - best.coefficients) / errors
+    assert best.converged.all()
+    assert (distances[batch.layout.inputs].max() < 0.1) == near
 
 
 def test_sparse_units_in_waves_converge(public_data):

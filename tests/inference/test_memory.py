@@ -8,8 +8,10 @@ import spikeising as si
 from benchmarks import cases
 from spikeising.estimators import problem
 from spikeising.inference import memory
+from spikeising.model.ising import Model
 from spikeising.support import memory as machine
 from spikeising.support.errors import InputError
+from spikeising.workflows.simulate import simulate_spins
 
 
 @pytest.fixture(scope="module")
@@ -67,3 +69,14 @@ def test_a_fit_that_cannot_fit_is_refused_before_it_starts(monkeypatch):
     monkeypatch.setattr("spikeising.inference.network.regress", pytest.fail)
     with pytest.raises(InputError, match=r"4 units in [\d,]+ bins needs about 0\.\d GB.*`stop`"):
         si.fit(trains)
+
+
+def test_arrays_and_simulations_that_cannot_fit_are_refused(monkeypatch):
+    model, rng = Model.of(np.zeros((40, 40)), -1, 0.6), np.random.default_rng(0)
+    spins = simulate_spins(model, 5000, rng)
+    monkeypatch.setattr(machine, "spare_memory", lambda *_: 5e5)
+    with pytest.raises(InputError, match=r"Fitting 40 units in .* needs about"):
+        si.fit_spins(spins)
+    with pytest.raises(InputError, match="Simulating 40 units in 5,000 bins needs about"):
+        simulate_spins(model, 5000, rng)
+    assert len(simulate_spins(model, 500, rng)) == 500

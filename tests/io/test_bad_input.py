@@ -10,6 +10,7 @@ import scipy.sparse
 
 from spikeising import io
 from spikeising.io.arrays import zarr_store
+from spikeising.support import memory
 from spikeising.support.errors import InputError
 
 
@@ -128,3 +129,18 @@ def test_a_pickle_in_zarr_stays_unread(tmp_path):
     (tmp_path / "0").write_bytes(pickle.dumps(Toucher(tmp_path / "ran")))
     assert zarr_store.values(tmp_path) is None
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["list.csv", "list.npz", "counts.npy", "trains.npz"])
+def test_a_file_too_large_for_the_memory_is_refused(tmp_path, monkeypatch, name):
+    rng = np.random.default_rng(0)
+    times, ids = np.sort(rng.uniform(0, 2000, 50_000)), rng.integers(5, size=50_000)
+    np.savetxt(tmp_path / "list.csv", np.c_[times, ids], "%.4f,%d", header="time,unit")
+    np.savez(tmp_path / "list.npz", times=times, ids=ids)
+    np.save(tmp_path / "counts.npy", rng.poisson(0.1, (5, 100_000)))
+    np.savez(tmp_path / "trains.npz", **{f"unit{k}": times[ids == k] for k in range(5)})
+    monkeypatch.setattr(memory, "spare_memory", lambda: 2e7)
+    assert len(io.read_recording(tmp_path / name, bin_size=0.02).spikes) == 5
+    monkeypatch.setattr(memory, "spare_memory", lambda: 1e6)
+    with pytest.raises(InputError, match=rf"{name}: reading .* needs about [\d.]+ GB of memory"):
+        io.read_recording(tmp_path / name, bin_size=0.02)

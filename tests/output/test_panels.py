@@ -116,3 +116,12 @@ def test_pooled_correlograms_of_independent_units_are_flat_even_in_short_epochs(
 def test_numbers_are_never_a_false_zero():
     assert [panels.signed(x) for x in (-0.0004, -0.0, 0.25)] == ["−0.00040", "0", "+0.250"]
     assert [panels.probability(q) for q in (0, 3e-7, 0.2)] == ["< 1e−300", "3e−7", "0.2"]
+
+
+@pytest.mark.parametrize("widths", [[7] * 9, [1, 30, 2, 2, 9, 1], [1] * 20])
+def test_lags_on_and_between_any_borders_are_counted_once(widths):
+    rng, borders = np.random.default_rng(0), np.cumsum([-12, *widths])
+    triggers, targets = np.sort(rng.integers(0, 3000, (2, 400)))
+    lags = np.subtract.outer(targets, triggers)
+    wanted, _ = np.histogram(lags[lags < borders[-1]], borders)
+    assert count_lags(triggers, targets, borders).tolist() == wanted.tolist()

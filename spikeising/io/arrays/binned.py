@@ -43,7 +43,9 @@ def read_binned(values: Any, options: ReadOptions) -> Contents:
         trials = values.transpose([axes.index(name) for name in ("trials", "units", "bins")])
     limits.require_at_most(trials[0].shape[0], limits.UNITS, "units")
     limits.require_at_most(len(trials) * trials[0].shape[0], limits.TRAINS, "units times trials")
-    limits.require_at_most(sum(float(t[t > 0].sum()) for t in trials), limits.VALUES, "spikes")
+    n_spikes = sum(float(t[t > 0].sum()) for t in trials)
+    limits.require_at_most(n_spikes, limits.VALUES, "spikes")
+    limits.require_room_for_spikes(n_spikes)
     trains = [train for n, counts in enumerate(trials) for train in _trains(counts, str(n))]
     repeats = "segments" if len(trials) > 1 else ""
     return Contents(trains, binned=True, repeats=repeats).noting(note)

@@ -96,6 +96,7 @@ def from_roles(
     times = columns["time"]
     if times.dtype.kind not in "iuf":
         raise InputError("its spike times are not numbers. Save them as plain numbers of seconds.")
+    limits.require_room_for_spikes(len(times))
     labels = pd.DataFrame({role: _labels(v) for role, v in columns.items() if role != "time"})
     extras = {name: _labels(values) for name, values in (others or {}).items()}
     if "group" in labels and any(map(quality.is_quality_word, labels["group"].cat.categories)):

@@ -19,7 +19,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 def read_text(path: Path) -> str:
     """The text of a file."""
-    limits.require_at_most(path.stat().st_size, limits.TEXT_BYTES, "bytes of text")
+    limits.require_room_for_text(path)
     matches = charset_normalizer.from_path(path, threshold=1.0, cp_isolation=_ENCODINGS)
     # The library finds a µ or a − untidy, and would rather take its bytes for two or three letters.
     is_utf_8 = any(match.encoding == "utf_8" for match in matches)
