@@ -11,7 +11,9 @@ import re
 import resource
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
+from io import StringIO
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -34,7 +36,8 @@ RNG = np.random.default_rng(0)
 
 
 def run(*arguments):
-    app(list(map(str, arguments)), standalone_mode=False)
+    with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+        app(list(map(str, arguments)), standalone_mode=False)
 
 
 def fit(units, duration, rate, scratch, threads):
