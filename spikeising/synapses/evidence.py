@@ -38,7 +38,7 @@ _CERTAIN, _WORTH_OF_CERTAINTY = 18.0, 3
 # Under one pair, so that one clear output already tells a unit's sign (Dale's law), while a clear
 # effect of the other sign can still overrule it.
 _SIGN_PRIOR_PAIRS = 0.6
-# More pairs would not change the weights, and only take memory. They settle within five rounds.
+# Weaker pairs would hardly change the weights, and take memory. They settle within five rounds.
 _MOST_CANDIDATES, _ROUNDS = 20_000, 5
 # The temporary arrays of so many pairs stay in the cache.
 _AT_A_TIME = 200
@@ -46,8 +46,9 @@ _AT_A_TIME = 200
 
 def learn_weights(z: Floats) -> Floats:
     """How common each hypothesis is among the clear synapses, given `z`, (pairs, KERNELS)."""
-    candidates = np.flatnonzero(np.maximum(z.max(axis=1), -z.min(axis=1)) ** 2 / 2 > _IGNORED)
-    chosen = np.random.default_rng(0).permutation(candidates)[:_MOST_CANDIDATES]
+    best = np.maximum(z.max(axis=1), -z.min(axis=1)) ** 2 / 2
+    chosen = np.argsort(-best, kind="stable")[:_MOST_CANDIDATES]
+    chosen = chosen[best[chosen] > _IGNORED]
     parts = [_evidence(z[rows]) for rows in np.array_split(chosen, len(chosen) // _AT_A_TIME + 1)]
     weights, certain = _PRIOR, sum(np.count_nonzero(part.max(axis=1) > _CERTAIN) for part in parts)
     for _ in range(_ROUNDS):
