@@ -9,7 +9,7 @@ import typer
 from spikeising.cli import options
 from spikeising.cli.figures import write_arranged
 from spikeising.cli.printing import print_rows
-from spikeising.support.interpreter import never_collected
+from spikeising.support.interpreter import never_collected, reuse_freed_memory
 
 
 @options.with_reading_options
@@ -29,6 +29,7 @@ def fit(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find which units are coupled, check the network, and write tables, figures and a report."""
+    reuse_freed_memory()
     with never_collected():
         from spikeising.support.inputs import Inputs
         from spikeising.support.output import default_folder

@@ -144,15 +144,14 @@ def infer_network(
         if settings.drive == "auto":
             plain = regress(data, replace(settings, drive="none"), threads)
             serves_count = counting and every is main
-            constant = fit(
-                plain.on_all(data.rows), penalised=serves_count, lags=False, roughly=True
-            )
+            fit_plainly = partial(fit, lags=False, roughly=True)
+            constant = fit_plainly(plain.on_all(data.rows), penalised=serves_count)
             controls = known if every is main else known._replace(predictable=None)
             synchrony = weigh_synchrony(every.lags, at_lag_1)
             excess = every.inputs.same_bin - np.maximum(every.inputs.common, 0)
             in_step = in_step_with_population(every.lags, excess, every.inputs.same_bin_variance)
             if counting:
-                like_main = constant if serves_count else fit(plain, lags=False, roughly=True)
+                like_main = constant if serves_count else fit_plainly(plain)
                 n_without = _count_plainly(like_main, data, settings)
         evidence = weigh_edges(main.inputs.penalised, main.estimates, controls, directed)
 

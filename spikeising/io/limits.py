@@ -41,7 +41,6 @@ def require_room_for_text(path: Path) -> None:
         file.seek(size // 2)
         sample = file.read(_SAMPLED_BYTES)
     n_cells = len(re.findall(rb"[,;|\s]+", sample))
-    per_byte = _PER_BYTE + (_PER_CELL * n_cells + _PER_LINE * sample.count(b"\n")) / (
-        len(sample) + 1
-    )
+    for_sample = _PER_CELL * n_cells + _PER_LINE * sample.count(b"\n")
+    per_byte = _PER_BYTE + for_sample / (len(sample) + 1)
     require_memory(per_byte * size, f"reading {size / 1e6:,.0f} MB of text", _REMEDY)

@@ -1,12 +1,29 @@
-"""Settings of Python itself that spare time while a run starts and while it writes."""
+"""Settings of Python and of its process that spare time."""
 
+import ctypes
 import gc
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 # In seconds. Python's own 5 ms is longer than most of the compiled calls that wait for their turn.
 _SHORT_TURN = 0.0003
+# The numbers of these settings in glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def reuse_freed_memory() -> None:
+    """Have all threads share one heap that keeps what they free. Only for a command.
+
+    Otherwise glibc hands each batch's arrays back to the system, and the next batch waits for fresh
+    pages. On a virtual machine that can take a tenth of a fit's time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 512 * 2**20)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from spikeising.synapses.lags import FIRST_SHADOW
 MOST_SHAPES = 6
 SHAPE_SD = 2.0
 THRESHOLD = 3.7
+# A bound on the relative error of a sum over the lags in float32.
 _ROUNDING = 1e-5
 
 

@@ -14,13 +14,14 @@ Lengths are constants, and indices unsigned, because only then are the loops vec
 
 import numpy as np
 
-from spikeising.estimators.lanes import add, load, prefetch, single
+from spikeising.estimators.lanes import LANES, add, load, prefetch, single
 from spikeising.support.arrays import Floats, Ints
 from spikeising.support.compiling import compiled
 from spikeising.synapses.lags import REACH
 from spikeising.synapses.timeline import BLOCK
 
 _WINDOW = 2 * REACH + 1
+assert _WINDOW == 5 * LANES + 1, "`_window` reads five vectors and one more value."
 # The probabilities of so many bins stay in the processor's nearest cache.
 _STRETCH = 8192
 # A train's windows lie too far apart for the processor to foresee, so each is asked for this many

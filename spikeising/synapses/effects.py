@@ -69,10 +69,8 @@ def _fit_effect(
 ) -> tuple[Floats, Floats, float]:
     """One row of `Effects`. The `curves` from `first_own` on are those of the synapse."""
     observed, expected = observed.astype(np.float64), expected.astype(np.float64)
-    weights, rest = (
-        fit_curves(observed, expected, curves, np.zeros(len(curves))),
-        curves[:first_own],
-    )
+    weights = fit_curves(observed, expected, curves, np.zeros(len(curves)))
+    rest = curves[:first_own]
     without = expected * np.exp(weights[:first_own] @ rest)
     fitted = expected * np.exp(weights @ curves)
 
