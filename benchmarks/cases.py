@@ -13,6 +13,7 @@ from spikeising.network.method.binning import bin_recording
 from spikeising.network.method.network import infer_network
 from spikeising.network.method.refit import refit_pairs
 from spikeising.network.method.settings import Settings
+from spikeising.recording.screening import screen
 from spikeising.recording.spikes import to_ticks
 from spikeising.stats.pairs import pair_values
 
@@ -36,7 +37,8 @@ class Case(NamedTuple):
 def infer(case, threads=None, **options):
     """The steps of `fit` up to the refitted edges, without its checks."""
     settings = Settings(**options)
-    binned = bin_recording(read_recording(case.trains, time_unit="s", trials=case.trials), settings)
+    recording = read_recording(case.trains, time_unit="s", trials=case.trials)
+    binned = bin_recording(screen(recording, settings.bin_size), settings)
     network, regression, *_ = infer_network(binned.data, settings, threads)
     refitted = refit_pairs(regression, network.selection.edges, False) / LOG_ODDS_PER_COUPLING
     return network, refitted, np.flatnonzero([not reason for reason in binned.units.excluded])

@@ -236,7 +236,7 @@ REACTIVATION = {
 def reactivation(rng, **scenario):
     """The table of `--reactivation`, without the fits of the conditions, which it does not use."""
     trains, epochs = sleep_task_sleep(rng, **scenario)
-    binned, settings = zip(
+    binned, settings, _ = zip(
         *(prepare(trains, time_unit="s", epochs=[row[:2]]) for row in epochs), strict=True
     )
     table = measure_reactivation(binned, settings[0], [], threads=1).tests

@@ -37,7 +37,7 @@ def main():
     for name, make in RECORDINGS.items():
         trains = make(np.random.default_rng(1))
         for drive in ("auto", "none"):
-            binned, settings = prepare(trains, drive=drive)
+            binned, settings, _ = prepare(trains, drive=drive)
             batch = TargetUnits(build_regression(binned.data, settings, 1), np.arange(16))
             penalty = batch.penalty(batch.every_input)
             penalty.free[batch.starting_count] = False

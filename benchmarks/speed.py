@@ -22,9 +22,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import spikeising as si
-from spikeising.io import read_recording
-from spikeising.network.method.binning import bin_recording
-from spikeising.network.method.settings import Settings
+from spikeising.network.workflow import prepare
 
 CHECKOUT = Path(__file__).parents[1]
 SAMPLE = CHECKOUT / "sample_data" / "recording.h5"
@@ -118,7 +116,7 @@ def peers(recording, scratch):
     from sklearn.linear_model import LogisticRegression
 
     whole, memory = whole_run(["fit", recording], scratch)
-    binned = bin_recording(read_recording(recording), Settings()).data.spins
+    binned = prepare(recording)[0].data.spins
     problem, spins = Problem(binned.activity), binned.dense()
     liblinear = LogisticRegression(
         solver="liblinear",

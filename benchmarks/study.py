@@ -28,7 +28,6 @@ import numpy as np
 import pandas as pd
 
 from spikeising import compare_groups
-from spikeising.io import read_recording
 from spikeising.network.method.network import infer_network
 from spikeising.network.workflow import prepare
 from spikeising.stats.pairs import pair_indices
@@ -180,10 +179,10 @@ def design_score(name, n_studies, ratio=1.0, **changed):
 def analysed(kind, rng, **options):
     """One recording of a `Culture` or a `Circuit`, without the checks that no measure needs."""
     if isinstance(kind, Circuit):
-        recording = read_recording(simulate(kind, int(rng.integers(2**31))).recording)
-        return SynapseRefitter(find_synapses(recording, threads=1), recording)
+        recording = simulate(kind, int(rng.integers(2**31))).recording
+        return SynapseRefitter(find_synapses(recording, threads=1))
     trains, positions = kind.record(rng)
-    binned, settings = prepare(trains, time_unit="s", **options)
+    binned, settings, _ = prepare(trains, time_unit="s", **options)
     positions = positions[[not reason for reason in binned.units.excluded]]
     a, b = pair_indices(len(positions), directed=False)
     distance = np.linalg.norm(positions[a] - positions[b], axis=1)

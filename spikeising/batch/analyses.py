@@ -1,16 +1,16 @@
 """What a batch needs to know of each kind of analysis."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from spikeising.io import read_recording
 from spikeising.io.options import ReadOptions
+from spikeising.network import workflow as network
 from spikeising.network.method.settings import MODEL_OPTIONS, Settings
 from spikeising.network.result import Result
 from spikeising.network.saved import same_input
-from spikeising.network.workflow import fit, prepare
 from spikeising.recording.screening import Screened, screen
 from spikeising.recording.spikes import Recording
 from spikeising.results.saved.recording import SPANS, UNITS
@@ -23,7 +23,8 @@ from spikeising.study.refitting import NetworkRefitter, Refitter, SynapseRefitte
 from spikeising.support import measures
 from spikeising.support.errors import InputError, flag
 from spikeising.support.options import declared, require_known
-from spikeising.synapses import SynapseResult, find_synapses
+from spikeising.synapses import SynapseResult
+from spikeising.synapses import workflow as synapses
 from spikeising.synapses.method.spikes.eligibility import finely_screened, without_rare
 from spikeising.synapses.method.spikes.timeline import repeated_spans
 
@@ -34,13 +35,33 @@ class InStudy(NamedTuple):
     Attributes
     ----------
     screen : callable
-        `screen(recording, options)` sets aside in a `Recording` what the analysis would.
+        `screen(recording, options)` sets aside what the analysis would, in a `Recording` that it
+        refused.
     refitter : callable
-        `refitter(result, recording)` takes a result and its screened recording.
+        `refitter(result)` can repeat the analysis on parts of the result's data.
     """
 
     screen: Callable[[Recording, Mapping[str, Any]], Screened]
-    refitter: Callable[[Any, Recording], Refitter]
+    refitter: Callable[[Any], Refitter]
+
+
+class Job(NamedTuple):
+    """An item that has been read.
+
+    Attributes
+    ----------
+    run : callable
+        `run()` gives its result.
+    would_give : callable
+        `would_give(result)` tells, quickly, whether `run` would give this saved result again. It
+        compares the data themselves, so that no option that changes them can be overlooked.
+    screened : Screened, optional
+        The recording, if the analysis is one that a study can use.
+    """
+
+    run: Callable[[], Any]
+    would_give: Callable[[Any], bool]
+    screened: Screened | None = None
 
 
 class BatchAnalysis(NamedTuple):
@@ -48,11 +69,8 @@ class BatchAnalysis(NamedTuple):
 
     Attributes
     ----------
-    run : callable
-        `run(recording, threads=..., **options)` gives a result.
-    would_give : callable
-        `would_give(result, recording, **options)` tells, quickly, whether `run` would give this
-        saved result again.
+    read : callable
+        `read(recording, threads, **options)` gives a `Job`.
     options : tuple of str
         Its keywords, apart from those for reading.
     settings : callable
@@ -63,26 +81,33 @@ class BatchAnalysis(NamedTuple):
         The columns of the pairs that are brought back, to compare items with each other.
     """
 
-    run: Callable[..., Any]
-    would_give: Callable[..., bool]
+    read: Callable[..., Job]
     options: tuple[str, ...]
     settings: Callable[..., object]
     figures: tuple[str, ...]
     pair_columns: tuple[str, ...] = ()
 
 
-def _fit_would_give(result: Any, recording: Any, **options: Any) -> bool:
-    # The data themselves are compared, so that no option that changes them can be overlooked.
-    binned, settings = prepare(recording, **options)
-    return (
-        isinstance(result, Result)
-        and result.settings == settings
-        and same_input(result.binned, binned)
-    )
+def _read_for_fit(recording: Any, threads: int, **options: Any) -> Job:
+    binned, settings, screened = network.prepare(recording, **options)
+
+    def would_give(result: Any) -> bool:
+        return (
+            isinstance(result, Result)
+            and result.settings == settings
+            and same_input(result.binned, binned)
+        )
+
+    return Job(partial(Result.of, binned, settings, threads), would_give, screened)
 
 
-def _search_would_give(result: Any, recording: Any, **options: Any) -> bool:
-    screened = finely_screened(read_recording(recording, **options))
+def _read_for_synapses(recording: Any, threads: int, **options: Any) -> Job:
+    prepared = synapses.prepare(recording, threads, **options)
+    screened = prepared.screened
+    return Job(partial(synapses.search, prepared), partial(_is_search_of, screened), screened)
+
+
+def _is_search_of(screened: Screened, result: Any) -> bool:
     read = screened.recording
     if not (isinstance(result, SynapseResult) and result.spikes and result.footprint):
         return False
@@ -100,15 +125,17 @@ def _search_would_give(result: Any, recording: Any, **options: Any) -> bool:
     )
 
 
-def _states_would_give(result: Any, recording: Any, **options: Any) -> bool:
+def _read_for_states(recording: Any, threads: int, **options: Any) -> Job:
     prepared = states.prepare(recording, **options)
-    return isinstance(result, StatesResult) and is_analysis_of(result, *prepared)
+    return Job(
+        partial(StatesResult.of, *prepared, threads),
+        lambda result: isinstance(result, StatesResult) and is_analysis_of(result, *prepared),
+    )
 
 
 _BEHAVIOUR = ("covariates", "frame_rate")
 _FIT = BatchAnalysis(
-    run=fit,
-    would_give=_fit_would_give,
+    read=_read_for_fit,
     options=(*(option.name for option in MODEL_OPTIONS), *_BEHAVIOUR),
     settings=lambda bin_size=None, **model: Settings.chosen(bin_size, **model),
     figures=(
@@ -130,15 +157,13 @@ _FIT = BatchAnalysis(
     pair_columns=("coupling", "unshrunk", "edge"),
 )
 _SYNAPSES = BatchAnalysis(
-    run=find_synapses,
-    would_give=_search_would_give,
+    read=_read_for_synapses,
     options=(),
     settings=dict,
     figures=("n_units", "n_pairs", "n_edges", "n_excitatory", "n_inhibitory", "n_synchronous"),
 )
 _STATES = BatchAnalysis(
-    run=states.find_states,
-    would_give=_states_would_give,
+    read=_read_for_states,
     options=(*(option.name for option in STATE_OPTIONS), *_BEHAVIOUR),
     settings=StateSettings,
     figures=(
@@ -158,7 +183,7 @@ ANALYSES = {"fit": _FIT, "synapses": _SYNAPSES, "states": _STATES}
 IN_STUDY = {
     "fit": InStudy(
         lambda read, options: screen(read, options.get("bin_size", Settings.bin_size)),
-        lambda result, _: NetworkRefitter.of(result, result.pair_table),
+        lambda result: NetworkRefitter.of(result, result.pair_table),
     ),
     "synapses": InStudy(lambda read, _: finely_screened(read), SynapseRefitter),
 }

@@ -16,7 +16,8 @@ class Outcome(NamedTuple):
     """The result of analysing one item, in brief.
 
     `status` is "fitted", "skipped", "silent" or "failed". `pairs` is indexed by the two units.
-    `extent` and `labels` are what a study needs to know before it matches the items.
+    A study also gets the `extent` by which it matches the items, their files' `labels`, and the
+    measures of their `activity`.
     """
 
     status: str
@@ -25,6 +26,7 @@ class Outcome(NamedTuple):
     pairs: pd.DataFrame | None = None
     extent: Extent | None = None
     labels: Mapping[str, str] = {}
+    activity: Mapping[str, float] = {}
 
 
 def comparison_table(

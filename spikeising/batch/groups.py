@@ -218,7 +218,11 @@ def _assemble(
     own = comparison_table(items, outcomes, ANALYSES[analysis].figures).drop(
         columns=list(AGREEMENT)
     )
-    recorded = pd.DataFrame([one.get("recorded", {}) for one in measured], own.index)
+    rows = [
+        {**outcome.activity, **one.get("recorded", {})}
+        for outcome, one in zip(outcomes, measured, strict=True)
+    ]
+    recorded = pd.DataFrame(rows, own.index)
     first = ["seconds", "seconds_analysed", "seconds_off_grid", "median_rate_hz"]
     recorded = recorded.reindex(columns=[*first, *recorded.columns.drop(first, errors="ignore")])
     last = {

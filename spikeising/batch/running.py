@@ -18,6 +18,7 @@ from spikeising.batch.items import Item, Request, list_items
 from spikeising.batch.workers import Workers, open_workers
 from spikeising.io.last_plate import forget_plate, keeping_plates
 from spikeising.results.kinds import load_result
+from spikeising.study.activity import screened_activity
 from spikeising.study.refitting import extent_of
 from spikeising.support import measures
 from spikeising.support.errors import (
@@ -223,23 +224,15 @@ class BatchRun:
 
     def _analyse(self, item: Item, with_pairs: bool, threads: int) -> Outcome:
         folder, analysis = self.folder / item.name, ANALYSES[item.analysis]
-        if self._is_finished(item):
-            status, result = "skipped", load_result(folder)
-            if not analysis.would_give(result, item.recording, **item.options):
-                raise InputError(
-                    "Its folder holds a result of other input or settings, or of an earlier "
-                    f"release. Choose another folder{with_output_flag()}, or replace it with "
-                    f"{flag('overwrite', True)}."
-                )
-        else:
+        if not (is_finished := self._is_finished(item)):
             require_destination(folder, self.overwrite, self.inputs)
-            status = "fitted"
-            try:
-                result = analysis.run(item.recording, threads=threads, **item.options)
-            except TooQuietError as error:
-                if item.group is None and not self.is_study:
-                    raise
-                return Outcome("silent", str(error))
+        try:
+            result, activity = self._result_and_activity(item, is_finished, threads)
+        except TooQuietError as error:
+            if is_finished or (item.group is None and not self.is_study):
+                raise
+            return Outcome("silent", str(error))
+        if not is_finished:
             with staged(folder, self.overwrite, self.inputs | result.inputs(folder)) as stage:
                 result.write(stage, threads=threads, figures=_IN_A_STUDY if self.is_study else None)
         summary = {name: result.summary[name] for name in analysis.figures}
@@ -247,7 +240,26 @@ class BatchRun:
         if with_pairs and analysis.pair_columns:
             table = result.pair_table
             pairs = table.table.set_index(table.ends)[list(analysis.pair_columns)]
-        return Outcome(status, "", summary, pairs, extent, result.source.labels)
+        status = "skipped" if is_finished else "fitted"
+        return Outcome(status, "", summary, pairs, extent, result.source.labels, activity)
+
+    def _result_and_activity(
+        self, item: Item, is_finished: bool, threads: int
+    ) -> tuple[Any, dict[str, float]]:
+        """The item's result, new or saved, and in a study its rates and bursts."""
+        read = ANALYSES[item.analysis].read
+        run, would_give, screened = read(item.recording, threads, **item.options)
+        activity = screened_activity(screened) if self.is_study and screened else {}
+        del screened  # A fit needs the memory.
+        if not is_finished:
+            return run(), activity
+        if not would_give(result := load_result(self.folder / item.name)):
+            raise InputError(
+                "Its folder holds a result of other input or settings, or of an earlier "
+                f"release. Choose another folder{with_output_flag()}, or replace it with "
+                f"{flag('overwrite', True)}."
+            )
+        return result, activity
 
 
 def as_list(values: Any) -> list[Any]:

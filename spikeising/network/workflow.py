@@ -8,6 +8,8 @@ from spikeising.io.options import ReadOptions
 from spikeising.network.method.binning import Binned, bin_recording
 from spikeising.network.method.settings import MODEL_OPTIONS, Settings
 from spikeising.network.result import Result
+from spikeising.recording.screening import Screened, screen
+from spikeising.recording.spins import Bins
 from spikeising.support import measures
 from spikeising.support.errors import flag
 from spikeising.support.options import declared, documented, sort_keywords
@@ -72,9 +74,8 @@ def fit(
     >>> len(result.pairs)
     15
     """
-    binned, settings = prepare(
-        source, bin_size, covariates=covariates, frame_rate=frame_rate, **options
-    )
+    options |= {"covariates": covariates, "frame_rate": frame_rate}
+    binned, settings = prepare(source, bin_size, **options)[:2]
     return Result.of(binned, settings, threads, executor)
 
 
@@ -85,8 +86,11 @@ def prepare(
     covariates: Any = None,
     frame_rate: Any = None,
     **options: Any,
-) -> tuple[Binned, Settings]:
-    """The quick first half of `fit`: all that its result depends on, from the same arguments."""
+) -> tuple[Binned, Settings, Screened]:
+    """The quick first half of `fit`, from the same arguments.
+
+    The result depends only on the first two. A study measures rates and bursts in the third.
+    """
     model, reading = sort_keywords(options, MODEL_OPTIONS, declared(ReadOptions))
     stated_bin = None if bin_size is None else measures.duration(bin_size, flag("bin_size"))
     settings = Settings.chosen(stated_bin, **model)
@@ -94,4 +98,7 @@ def prepare(
         recording, signals = read_with_covariates(
             source, stated_bin, reading, covariates, frame_rate
         )
-        return bin_recording(recording, settings, signals), settings
+        # Too many bins are refused before any work.
+        Bins.over(recording.spans.without(recording.silences), settings.bin_size)
+        screened = screen(recording, settings.bin_size)
+        return bin_recording(screened, settings, signals), settings, screened

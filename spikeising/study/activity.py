@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spikeising.recording.grids import Grid
-from spikeising.recording.screening import dithered
+from spikeising.recording.screening import Screened, dithered
 from spikeising.recording.spikes import TICKS_PER_SECOND, Recording, to_ticks
 from spikeising.study.bursts import burst_measures
 from spikeising.support.arrays import Floats, Ints
@@ -25,6 +25,13 @@ OF_SILENCE = dict.fromkeys(
 """The measures of a well without spikes. It has no others."""
 
 
+def screened_activity(screened: Screened) -> dict[str, float]:
+    """`activity_measures` of all the recorded time, and the seconds too coarsely timed to test."""
+    grids = [*screened.grids, *screened.grids_left_out]
+    measures = activity_measures(screened.whole, screened.activity.n_spikes, grids)
+    return measures | {"seconds_off_grid": screened.seconds_left_out}
+
+
 def activity_measures(
     recording: Recording, n_spikes: Ints | None = None, grids: Sequence[Grid] = ()
 ) -> dict[str, float]:
@@ -39,12 +46,13 @@ def activity_measures(
     rates = counts / seconds if len(kept) else np.zeros(1)
     spikes = [_off_the_grids(t, grids, recording.spans.bounds, n) for n, t in enumerate(spikes)]
     silent_seconds = seconds_in(recording.silences) - seconds_in(recording.rests)
-    return {
+    measures = {
         "seconds": seconds,
         "mean_rate_hz": rates.mean(),
         "n_active_units": np.count_nonzero(rates >= ACTIVE_HZ),
         **burst_measures(spikes, recording.spans, silent_seconds),
     }
+    return {name: float(value) for name, value in measures.items()}
 
 
 def _off_the_grids(ticks: Ints, grids: Sequence[Grid], bounds: Ints, seed: int) -> Ints:

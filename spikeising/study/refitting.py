@@ -14,7 +14,7 @@ from spikeising.network.method.binning import Binned
 from spikeising.network.method.layers.evidence import PairLayer
 from spikeising.network.method.network import Network, infer_functional, infer_network
 from spikeising.network.method.settings import Settings
-from spikeising.recording.spikes import Activity, Recording
+from spikeising.recording.spikes import Activity, Recording, Spans, Units
 from spikeising.results.pairs import PairTable
 from spikeising.stats.false_discovery import HALF_INTERVAL
 from spikeising.stats.layers import EDGE, FUNCTIONAL, SYNCHRONOUS
@@ -79,18 +79,22 @@ class NetworkRefitter(Refitter):
 
 
 class SynapseRefitter(Refitter):
-    """For `synapses`, whose result holds no spikes. `recording` is as the search screened it."""
+    """For `synapses`, whose result must hold its spikes."""
 
-    def __init__(self, result: SynapseResult, recording: Recording) -> None:
-        self._recording = _of_units(recording, result.tested)
-        bounds = _with_rests(recording.spans.bounds, result.activity)
-        self.whole = _synapse_sample(result, self._recording.spikes, bounds)
+    def __init__(self, result: SynapseResult) -> None:
+        assert result.spikes is not None and result.footprint is not None
+        spans = result.spans or Spans.between(result.footprint.bounds)
+        units = _of_units(result.read_units, result.tested)
+        self._recording = Recording(result.spikes, units, spans, result.source)
+        bounds = _with_rests(spans.bounds, result.activity)
+        self.whole = _synapse_sample(result, result.spikes, bounds)
 
     def analyse(self, copy: Copy, threads: int | None, every_layer: bool = True) -> Sample:
         """Search the copy for synapses."""
-        spans = self._recording.spans.within(copy.bounds)
-        part = replace(_of_units(self._recording, copy.units), spikes=tuple(copy.spikes))
-        result = find_synapses(replace(part, spans=spans), threads=threads)
+        whole = self._recording
+        units, spans = _of_units(whole.units, copy.units), whole.spans.within(copy.bounds)
+        part = Recording(tuple(copy.spikes), units, spans, whole.source)
+        result = find_synapses(part, threads=threads)
         return _synapse_sample(result, [copy.spikes[unit] for unit in result.tested], copy.bounds)
 
 
@@ -140,16 +144,14 @@ def _synapse_sample(result: SynapseResult, spikes: Sequence[Ints], bounds: Ints)
     return Sample(spikes, bounds, _pair_geometry(result.pair_table).assign(**columns))
 
 
-def _of_units(recording: Recording, places: Ints) -> Recording:
+def _of_units(units: Units, places: Ints) -> Units:
     def chosen(values: Sequence) -> tuple:
         return tuple(values[place] for place in places)
 
-    units = recording.units
-    part = replace(
+    return replace(
         units,
         names=chosen(units.names),
         excluded=chosen(units.excluded),
         attributes={name: chosen(values) for name, values in units.attributes.items()},
         positions=None if units.positions is None else units.positions[places],
     )
-    return replace(recording, spikes=chosen(recording.spikes), units=part)

@@ -1,7 +1,7 @@
 """The search for synapses, from a recording to a result."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from spikeising.io.reading import naming, read_recording
 from spikeising.recording.electrodes import same_electrode
 from spikeising.recording.footprint import Footprint
 from spikeising.recording.refractory import check_refractoriness
-from spikeising.recording.spikes import Recording, Source, to_ticks
+from spikeising.recording.screening import Screened
+from spikeising.recording.spikes import Recording, Source, Units, to_ticks
 from spikeising.support.arrays import Bools, Floats, Ints
 from spikeising.support.phrases import counted
 from spikeising.support.progress import step
@@ -30,7 +31,12 @@ from spikeising.synapses.method.spikes.eligibility import (
     same_cell,
     without_rare,
 )
-from spikeising.synapses.method.spikes.timeline import LEAST_REPEATS, lay_out, repeated_spans
+from spikeising.synapses.method.spikes.timeline import (
+    LEAST_REPEATS,
+    Timeline,
+    lay_out,
+    repeated_spans,
+)
 from spikeising.synapses.result import SynapseResult
 
 
@@ -68,6 +74,25 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
     >>> edges[["pre", "post", "status"]].to_numpy().tolist()
     [['u0', 'u1', 'excitatory']]
     """
+    return search(prepare(source, threads, **reading))
+
+
+class Prepared(NamedTuple):
+    """A recording that can be searched, with its `tested` units and the `threads` that fit.
+
+    `duplicate`, (tested, tested), marks the pairs that are one cell counted twice.
+    """
+
+    screened: Screened
+    units: Units
+    tested: Ints
+    duplicate: Bools
+    timeline: Timeline
+    threads: int
+
+
+def prepare(source: Any, threads: int | None = None, **reading: Any) -> Prepared:
+    """The quick first half of `find_synapses`, from the same arguments."""
     with step("Reading and screening"):
         recording = read_recording(source, **reading)
         with naming(source):
@@ -81,6 +106,14 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
             spikes = [recording.spikes[unit] for unit in tested]
             duplicate = same_cell(spikes, screened.grids)
             timeline = lay_out(spikes, recording.spans, int(to_ticks(screened.grid)))
+    return Prepared(screened, units, tested, duplicate, timeline, threads)
+
+
+def search(prepared: Prepared) -> SynapseResult:
+    """The second half of `find_synapses`."""
+    screened, units, tested, duplicate, timeline, threads = prepared
+    recording = screened.recording
+    spikes = [recording.spikes[unit] for unit in tested]
     neighbours = same_electrode(units)
     neighbours = None if neighbours is None else neighbours[np.ix_(tested, tested)]
     post, pre = np.nonzero(~duplicate & ~np.eye(len(tested), dtype=bool))

@@ -12,6 +12,7 @@ from spikeising.batch.items import list_items
 from spikeising.batch.sheet import read_sheet
 from spikeising.cli import app
 from spikeising.io import reading, write_mea
+from spikeising.recording import screening
 from spikeising.results.base import BaseResult
 from spikeising.results.pair_result import PairResult
 from spikeising.study import figures
@@ -68,6 +69,21 @@ def test_a_plate_is_studied_by_its_own_labels_and_resumes(run, analysis, tmp_pat
     (tmp_path / "plate.h5").unlink()
     with pytest.raises(si.InputError, match=r"plate\.h5"):
         run("genotype", analysis=analysis)
+
+
+@pytest.mark.parametrize("analysis", ["fit", "synapses"])
+def test_a_recording_that_is_analysed_is_screened_once(run, analysis, monkeypatch):
+    wells, find = [], screening._without_artefacts
+
+    def counting(recording, grids):
+        wells.append(recording.units.names[0][:2])
+        return find(recording, grids)
+
+    monkeypatch.setattr(screening, "_without_artefacts", counting)
+    monkeypatch.setattr(si.Study, "write", lambda *_, **__: None)
+    table = run(analysis=analysis).table.query("status == 'fitted'")
+    assert [wells.count(well) for well in table["well"]] == [1] * 4
+    assert table["mean_rate_hz"].tolist() == pytest.approx([7.5] * 4)
 
 
 def test_an_empty_layer_is_tested_if_one_of_its_measures_is_named(run, monkeypatch):

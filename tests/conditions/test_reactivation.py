@@ -98,7 +98,7 @@ def test_higher_or_drifting_rates_are_no_reactivation(trap, monkeypatch):
         wave = np.cos(np.linspace(0, 3 * np.pi, len(PHASE))) * (PHASE > 0)
         gains = np.exp(np.outer(wave, np.linspace(-1, 1, 20)))
     trains = session(gains)
-    binned, settings = zip(*(prepare(trains, epochs=[row[:2]]) for row in EPOCHS), strict=True)
+    binned, settings, _ = zip(*(prepare(trains, epochs=[row[:2]]) for row in EPOCHS), strict=True)
     monkeypatch.setattr(module, "_N_SUBSAMPLES", 1)
     assert (module.measure_reactivation(binned, settings[0], [], 1).tests.p > 0.05).all()
     monkeypatch.setattr(module.ExplainedVariance, "confirmed_by", lambda plain, _: plain)

@@ -160,6 +160,6 @@ def test_bad_arrays_name_the_cause(call, cause):
 
 @pytest.mark.filterwarnings("error::spikeising.estimators.ConvergenceWarning")
 def test_drise_converges_for_the_rare_cells_of_a_retina(public_data):
-    binned, _ = prepare(public_data / "recordings" / "retina.h5")
+    binned = prepare(public_data / "recordings" / "retina.h5")[0]
     model = constant_fields.fit_spins(binned.data.spins.dense(), "drise", threads=1)
     assert np.isfinite(model.couplings).all()

@@ -1,4 +1,4 @@
-"""From a recording to what a fit sees: screening, binning, and leaving out unusable units."""
+"""From a screened recording to what a fit sees: binning, and leaving out unusable units."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from spikeising.network.method.drive.stimulus import repeated_rows
 from spikeising.network.method.settings import Settings
 from spikeising.recording.duplicates import find_duplicates
 from spikeising.recording.refractory import Refractoriness, check_refractoriness
-from spikeising.recording.screening import screen
+from spikeising.recording.screening import Screened
 from spikeising.recording.signals import Signal, within_signals
 from spikeising.recording.spikes import Activity, Recording, Source, Spans, Units
 from spikeising.recording.spins import MIN_ONSETS, Bins, bin_spikes, reasons_to_exclude
@@ -59,18 +59,13 @@ class Binned:
 
 
 def bin_recording(
-    recording: Recording,
-    settings: Settings,
-    covariates: Sequence[Signal] = (),
+    screened: Screened, settings: Settings, covariates: Sequence[Signal] = ()
 ) -> Binned:
-    """Screen and bin the spikes, leave out units that cannot be fitted, and look for duplicates."""
+    """Bin the spikes, leave out units that cannot be fitted, and look for duplicates."""
     if covariates and settings.drive == "none":
         raise InputError(
             "Covariates are part of the drive term. Leave them out, or keep the drive."
         )
-    # Too many bins are refused before any work.
-    Bins.over(recording.spans.without(recording.silences), settings.bin_size)
-    screened = screen(recording, settings.bin_size)
     recording = within_signals(screened.recording, covariates, settings.bin_size)
     bins = Bins.over(recording.spans, settings.bin_size)
     spins, n_spikes = bin_spikes(recording, bins)

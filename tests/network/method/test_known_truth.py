@@ -8,14 +8,13 @@ from scipy.ndimage import gaussian_filter1d
 
 import spikeising as si
 from benchmarks import cases
-from spikeising.io import read_recording
 from spikeising.model.dynamics import hidden_updates
 from spikeising.model.planted import spike_times
-from spikeising.network.method.binning import bin_recording
 from spikeising.network.method.network import build_regression
 from spikeising.network.method.regression import TOLERANCE, TargetUnits
 from spikeising.network.method.settings import Settings
 from spikeising.network.method.unit_fits import REPORTED, fit_units
+from spikeising.network.workflow import prepare
 
 
 def scored(case, **options):
@@ -121,9 +120,7 @@ def test_nulls_made_from_real_recordings(public_data, null):
 @pytest.mark.parametrize(("tolerance", "near"), [(TOLERANCE, True), (30, False)])
 def test_a_fit_ends_within_a_tenth_of_a_standard_error_of_its_optimum(tolerance, near):
     trains = cases.planted(np.random.default_rng(0), 30, 45, minutes=5).trains
-    regression = build_regression(
-        bin_recording(read_recording(trains), Settings()).data, Settings(), 1
-    )
+    regression = build_regression(prepare(trains)[0].data, Settings(), 1)
     batch = TargetUnits(regression, np.arange(16))
     penalty = batch.penalty(batch.every_input)
     penalty.free[batch.starting_count] = False
@@ -136,7 +133,7 @@ def test_a_fit_ends_within_a_tenth_of_a_standard_error_of_its_optimum(tolerance,
 
 def test_sparse_units_in_waves_converge(public_data):
     """Steps that overshoot here reach log-odds whose curvature is of no use."""
-    recording = read_recording(public_data / "recordings" / "mea_455_units.h5")
-    regression = build_regression(bin_recording(recording, Settings()).data, Settings(), 1)
-    inputs = fit_units(TargetUnits(regression, np.arange(416, 432)), Settings(), REPORTED)
+    binned, settings, _ = prepare(public_data / "recordings" / "mea_455_units.h5")
+    regression = build_regression(binned.data, settings, 1)
+    inputs = fit_units(TargetUnits(regression, np.arange(416, 432)), settings, REPORTED)
     assert inputs.converged.all()

@@ -1,17 +1,14 @@
 import numpy as np
 
-from spikeising.io import read_recording
-from spikeising.network.method.binning import bin_recording
 from spikeising.network.method.network import build_regression, infer_network
 from spikeising.network.method.regression import LOOSE_TOLERANCE, TOLERANCE, TargetUnits
-from spikeising.network.method.settings import Settings
 from spikeising.network.method.unit_fits import REPORTED, fit_units
+from spikeising.network.workflow import prepare
 
 
 def test_rare_units_are_fitted_across_their_plateaus(public_data):
-    settings = Settings(drive="none")
-    recording = read_recording(public_data / "recordings" / "mea_455_units.h5")
-    regression = build_regression(bin_recording(recording, settings).data, settings, 1)
+    binned, settings, _ = prepare(public_data / "recordings" / "mea_455_units.h5", drive="none")
+    regression = build_regression(binned.data, settings, 1)
     batch = TargetUnits(regression, np.arange(64, 80))
     start = batch.fit(batch.penalty(inputs=False), batch.start, tolerance=LOOSE_TOLERANCE)[0]
     weak = batch.penalty(batch.every_input)
@@ -26,8 +23,5 @@ def test_rare_units_are_fitted_across_their_plateaus(public_data):
 
 
 def test_steps_that_undo_each_other_beside_the_bound_on_gamma_come_to_an_end(public_data):
-    settings = Settings()
-    recording = read_recording(public_data / "waves_study" / "Kirkby2013_10_B2KO_P6.h5")
-    assert infer_network(
-        bin_recording(recording, settings).data, settings, 1
-    ).network.converged.all()
+    binned, settings, _ = prepare(public_data / "waves_study" / "Kirkby2013_10_B2KO_P6.h5")
+    assert infer_network(binned.data, settings, 1).network.converged.all()
