@@ -47,9 +47,10 @@ class LocalWorkers(Executor):
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Let the workers end. It always waits for the jobs that they have begun."""
         self._threads.shutdown(cancel_futures=cancel_futures)
+        # They are idle now, and each would take half a second to unload its libraries.
+        self.terminate()
         for pool in self._pools.values():
             pool.shutdown()
-        self.terminate()
 
     def terminate(self) -> None:
         """End the workers at once, and start no more jobs."""
