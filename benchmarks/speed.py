@@ -9,10 +9,8 @@ machine, a git checkout and the `benchmarks` extra. Only the first runs include 
 """
 
 import argparse
-import os
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -22,6 +20,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import spikeising as si
+from benchmarks.timing import command
 from spikeising.network.workflow import prepare
 
 CHECKOUT = Path(__file__).parents[1]
@@ -40,21 +39,6 @@ RATIOS = {
     "retina": (["fit", Path("recordings/retina.h5")], 1),
     "500 units, 30 min": (["fit", (500, "30min", "5Hz")], 1),
 }
-
-
-def command(*arguments, code=CHECKOUT, **environment):
-    """Run the spikeising in `code`, in a process of its own. Returns seconds and peak gigabytes."""
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "spikeising", *map(str, arguments)],
-        cwd=code,
-        env=os.environ | {"PYTHONPATH": str(code)} | environment,
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"spikeising {arguments[0]} failed")
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
 
 
 def whole_run(words, scratch, code=CHECKOUT, is_first=False):
@@ -115,7 +99,7 @@ def peers(recording, scratch):
     from skglm import SparseLogisticRegression
     from sklearn.linear_model import LogisticRegression
 
-    whole, memory = whole_run(["fit", recording], scratch)
+    whole, _, memory = whole_run(["fit", recording], scratch)
     binned = prepare(recording)[0].data.spins
     problem, spins = Problem(binned.activity), binned.dense()
     liblinear = LogisticRegression(
@@ -176,7 +160,7 @@ def ratios(folder, scratch, only, repeats):
         runs = np.array(
             [[whole_run(words, scratch, code, is_first) for code in codes] for _ in range(repeats)]
         )
-        (before, _), (seconds, memory) = np.median(runs, axis=0)
+        (before, *_), (seconds, _, memory) = np.median(runs, axis=0)
         shares = runs[:, 1, 0] / runs[:, 0, 0]
         print(
             f"{title}: {seconds:.1f} s and {memory:.2f} GB, against {before:.1f} s; a share of "
@@ -200,11 +184,11 @@ def others(folder, scratch):
             ("export", out / "fit"),
             ("simulate", out / "states", "--duration", "1h"),
         ]:
-            seconds, memory = command(name, *words, "-o", out / name)
+            cost = command(name, *words, "-o", out / name)
             if size:
-                print(f"{name}, {size}: {seconds:.1f} s and {memory:.2f} GB", flush=True)
-    seconds, _ = command("simulate", "-o", scratch / "many.h5", "--units", 4000, "--duration", 10)
-    print(f"simulate, 4,000 units for 10 s: {seconds:.1f} s")
+                print(f"{name}, {size}: {cost}", flush=True)
+    cost = command("simulate", "-o", scratch / "many.h5", "--units", 4000, "--duration", 10)
+    print(f"simulate, 4,000 units for 10 s: {cost}")
     # Last, since a command's peak memory starts at that of the process that starts it.
     for size, (recording, epochs) in inputs.items():
         in_python(recording, epochs, scratch / f"{size}_", size)

@@ -8,8 +8,6 @@ requirement is missed.
 
 import argparse
 import re
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -23,6 +21,7 @@ from scipy.special import logit
 
 import spikeising as si
 from benchmarks import cases
+from benchmarks.timing import command
 from spikeising.io import write_mea
 from spikeising.states.method import em
 from spikeising.states.method.blocks import alternate_blocks, during
@@ -278,14 +277,9 @@ def reactivation(arguments):
     yield counts["pre"] <= most, f"rates alone taken for it in {counts['pre']} of {n_runs}"
 
 
-def command(*words):
-    """The wall and processor seconds of a command, and the peak bytes of any command so far."""
+def whole_run(*words):
     with tempfile.TemporaryDirectory() as folder:
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        run = [sys.executable, "-m", "spikeising", *map(str, words), "-o", f"{folder}/out"]
-        subprocess.run(run, check=True, stdout=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.perf_counter() - start, sum(after[:2]) - sum(before[:2]), after.ru_maxrss * 1024
+        return command(*words, "-o", f"{folder}/out")
 
 
 def threads_flag(arguments):
@@ -309,10 +303,9 @@ def step_time(arguments):
 def retina_time(arguments):
     path = arguments.folder / RECORDINGS["retina"][0]
     for name in ("fit", "states"):  # Compiles the kernels.
-        command(name, SAMPLE)
-    fit, states = (command(name, path, *threads_flag(arguments)) for name in ("fit", "states"))
-    text = "states {:.0f} s ({:.0f} s of processor), fit {:.0f} s ({:.0f} s)"
-    yield states[1] <= 2 * fit[1], text.format(*states[:2], *fit[:2])
+        whole_run(name, SAMPLE)
+    fit, states = (whole_run(name, path, *threads_flag(arguments)) for name in ("fit", "states"))
+    yield states.processor_seconds <= 2 * fit.processor_seconds, f"states: {states}; fit: {fit}"
 
 
 def many_units(arguments):
@@ -320,11 +313,8 @@ def many_units(arguments):
     trains, _ = planted(np.random.default_rng(0), members, 1800, low=4.0)
     with tempfile.TemporaryDirectory() as folder:
         write_mea(path := Path(folder) / "large.h5", [*trains.values()], [*trains], (0, 1800))
-        wall, processor, peak = command("states", path, *threads_flag(arguments))
-    yield (
-        peak < 4e9,
-        f"500 units for 30 min: {wall:.0f} s ({processor:.0f} s of processor), {peak / 1e9:.1f} GB",
-    )
+        cost = whole_run("states", path, *threads_flag(arguments))
+    yield cost.gigabytes < 4, f"500 units for 30 min: {cost}"
 
 
 def main():

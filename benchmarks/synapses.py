@@ -11,11 +11,7 @@ synapses_real.py has the real recordings, and synapses_checks.py takes out each 
 `large` and `write` take --units and --seconds. The `benchmarks` extra installs what this needs.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +20,7 @@ import pandas as pd
 import typer
 from sklearn.metrics import average_precision_score, matthews_corrcoef
 from synapses_peers import PEERS
+from timing import command, python
 
 from spikeising.io import read_recording, write_mea
 from spikeising.recording.spikes import TICKS_PER_SECOND
@@ -134,19 +131,8 @@ def nulls(seeds: int = 3):
         print(f"{name}: {tests.edge.sum()} edges; p < 0.01 in {low:.2%} of pairs", flush=True)
 
 
-def run(*arguments):
-    """Run Python in a process of its own, and say what it took."""
-    began = time.perf_counter()
-    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    wall, cpu = time.perf_counter() - began, used.ru_utime + used.ru_stime
-    return f"{wall:.1f} s, {cpu:.1f} s of CPU, {used.ru_maxrss * 1024 / 1e9:.2f} GB"
-
-
 def whole_command(recording, folder, threads):
-    return run("-m", "spikeising", "synapses", recording, "-o", folder, "--threads", threads)
+    return command("synapses", recording, "-o", folder, "--threads", threads)
 
 
 def save(path, recording):
@@ -163,7 +149,7 @@ def cost(recording: Path | None = None):
             save(recording, simulate(circuit, FIRST_SEED).recording)
         print(f"{sum(map(len, read_recording(recording).spikes)):,} spikes")
         print("ours:", whole_command(recording, f"{scratch}/out", 1))
-        print("TSPE:", run(__file__, "tspe", recording))
+        print("TSPE:", python(__file__, "tspe", recording))
 
 
 @app.command()
@@ -181,7 +167,7 @@ def large(units: int = 400, seconds: float = 3600, threads: int = 2):
     with tempfile.TemporaryDirectory() as scratch:
         recording = Path(scratch, "network.h5")
         # In a process of its own, because a child's peak memory starts at its parent's.
-        run(__file__, "write", recording, "--units", units, "--seconds", seconds)
+        python(__file__, "write", recording, "--units", units, "--seconds", seconds)
         print(whole_command(recording, f"{scratch}/out", threads))
         shared, per_thread = memory_needed(read_recording(recording))
         print(f"expected, beyond the libraries: {(shared + threads * per_thread) / 1e9:.2f} GB")
