@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spikeising.io import read_recording
+from spikeising.io.files import naming
 from spikeising.io.options import ReadOptions
 from spikeising.network import workflow as network
 from spikeising.network.method.settings import MODEL_OPTIONS, Settings
@@ -25,6 +27,7 @@ from spikeising.support.errors import InputError, flag
 from spikeising.support.options import declared, require_known
 from spikeising.synapses import SynapseResult
 from spikeising.synapses import workflow as synapses
+from spikeising.synapses.method.memory import threads_for
 from spikeising.synapses.method.spikes.eligibility import finely_screened, without_rare
 from spikeising.synapses.method.spikes.timeline import repeated_spans
 
@@ -102,9 +105,15 @@ def _read_for_fit(recording: Any, threads: int, **options: Any) -> Job:
 
 
 def _read_for_synapses(recording: Any, threads: int, **options: Any) -> Job:
-    prepared = synapses.prepare(recording, threads, **options)
-    screened = prepared.screened
-    return Job(partial(synapses.search, prepared), partial(_is_search_of, screened), screened)
+    read = read_recording(recording, **options)
+    screened = finely_screened(read)
+
+    def run() -> SynapseResult:
+        with naming(recording):
+            allowed = threads_for(read, threads)
+        return synapses.search(synapses.prepare(screened, recording), allowed)
+
+    return Job(run, partial(_is_search_of, screened), screened)
 
 
 def _is_search_of(screened: Screened, result: Any) -> bool:

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import pandas as pd
 
-from spikeising.batch.analyses import ANALYSES, require_options
+from spikeising.batch.analyses import ANALYSES, Job, require_options
 from spikeising.batch.comparison import Outcome, comparison_table
 from spikeising.batch.earlier import TABLE, require_no_loss
 from spikeising.batch.items import Item, Request, list_items
@@ -224,15 +224,26 @@ class BatchRun:
 
     def _analyse(self, item: Item, with_pairs: bool, threads: int) -> Outcome:
         folder, analysis = self.folder / item.name, ANALYSES[item.analysis]
-        if not (is_finished := self._is_finished(item)):
+        if self._is_finished(item):
+            status, result = "skipped", load_result(folder)
+            job, activity = self._read(item, threads)
+            if not job.would_give(result):
+                raise InputError(
+                    "Its folder holds a result of other input or settings, or of an earlier "
+                    f"release. Choose another folder{with_output_flag()}, or replace it with "
+                    f"{flag('overwrite', True)}."
+                )
+        else:
             require_destination(folder, self.overwrite, self.inputs)
-        try:
-            result, activity = self._result_and_activity(item, is_finished, threads)
-        except TooQuietError as error:
-            if is_finished or (item.group is None and not self.is_study):
-                raise
-            return Outcome("silent", str(error))
-        if not is_finished:
+            status = "fitted"
+            try:
+                job, activity = self._read(item, threads)
+                result = job.run()
+            except TooQuietError as error:
+                if item.group is None and not self.is_study:
+                    raise
+                return Outcome("silent", str(error))
+            del job  # The report needs the memory.
             with staged(folder, self.overwrite, self.inputs | result.inputs(folder)) as stage:
                 result.write(stage, threads=threads, figures=_IN_A_STUDY if self.is_study else None)
         summary = {name: result.summary[name] for name in analysis.figures}
@@ -240,26 +251,14 @@ class BatchRun:
         if with_pairs and analysis.pair_columns:
             table = result.pair_table
             pairs = table.table.set_index(table.ends)[list(analysis.pair_columns)]
-        status = "skipped" if is_finished else "fitted"
         return Outcome(status, "", summary, pairs, extent, result.source.labels, activity)
 
-    def _result_and_activity(
-        self, item: Item, is_finished: bool, threads: int
-    ) -> tuple[Any, dict[str, float]]:
-        """The item's result, new or saved, and in a study its rates and bursts."""
-        read = ANALYSES[item.analysis].read
-        run, would_give, screened = read(item.recording, threads, **item.options)
-        activity = screened_activity(screened) if self.is_study and screened else {}
-        del screened  # A fit needs the memory.
-        if not is_finished:
-            return run(), activity
-        if not would_give(result := load_result(self.folder / item.name)):
-            raise InputError(
-                "Its folder holds a result of other input or settings, or of an earlier "
-                f"release. Choose another folder{with_output_flag()}, or replace it with "
-                f"{flag('overwrite', True)}."
-            )
-        return result, activity
+    def _read(self, item: Item, threads: int) -> tuple[Job, dict[str, float]]:
+        """The item's job, and in a study its rates and bursts."""
+        job = ANALYSES[item.analysis].read(item.recording, threads, **item.options)
+        activity = screened_activity(job.screened) if self.is_study and job.screened else {}
+        # A fit needs the memory.
+        return job._replace(screened=None), activity
 
 
 def as_list(values: Any) -> list[Any]:

@@ -74,11 +74,17 @@ def find_synapses(source: Any, *, threads: int | None = None, **reading: Any) ->
     >>> edges[["pre", "post", "status"]].to_numpy().tolist()
     [['u0', 'u1', 'excitatory']]
     """
-    return search(prepare(source, threads, **reading))
+    with step("Reading and screening"):
+        recording = read_recording(source, **reading)
+        with naming(source):
+            threads = threads_for(recording, threads)
+        prepared = prepare(finely_screened(recording), source)
+    del recording  # The search needs the memory.
+    return search(prepared, threads)
 
 
 class Prepared(NamedTuple):
-    """A recording that can be searched, with its `tested` units and the `threads` that fit.
+    """A recording that can be searched, with its `tested` units on one `timeline`.
 
     `duplicate`, (tested, tested), marks the pairs that are one cell counted twice.
     """
@@ -88,30 +94,24 @@ class Prepared(NamedTuple):
     tested: Ints
     duplicate: Bools
     timeline: Timeline
-    threads: int
 
 
-def prepare(source: Any, threads: int | None = None, **reading: Any) -> Prepared:
-    """The quick first half of `find_synapses`, from the same arguments."""
-    with step("Reading and screening"):
-        recording = read_recording(source, **reading)
-        with naming(source):
-            threads = threads_for(recording, threads)
-        screened = finely_screened(recording)
-        recording = screened.recording
-        units = without_rare(recording)
-        tested = np.flatnonzero([not reason for reason in units.excluded])
-        with naming(source):
-            require_testable(len(tested))
-            spikes = [recording.spikes[unit] for unit in tested]
-            duplicate = same_cell(spikes, screened.grids)
-            timeline = lay_out(spikes, recording.spans, int(to_ticks(screened.grid)))
-    return Prepared(screened, units, tested, duplicate, timeline, threads)
+def prepare(screened: Screened, source: Any) -> Prepared:
+    """Choose the units and pairs to test. An error names the `source`."""
+    recording = screened.recording
+    units = without_rare(recording)
+    tested = np.flatnonzero([not reason for reason in units.excluded])
+    with naming(source):
+        require_testable(len(tested))
+        spikes = [recording.spikes[unit] for unit in tested]
+        duplicate = same_cell(spikes, screened.grids)
+        timeline = lay_out(spikes, recording.spans, int(to_ticks(screened.grid)))
+    return Prepared(screened, units, tested, duplicate, timeline)
 
 
-def search(prepared: Prepared) -> SynapseResult:
-    """The second half of `find_synapses`."""
-    screened, units, tested, duplicate, timeline, threads = prepared
+def search(prepared: Prepared, threads: int) -> SynapseResult:
+    """Test every pair, on as many `threads` as `threads_for` allows."""
+    screened, units, tested, duplicate, timeline = prepared
     recording = screened.recording
     spikes = [recording.spikes[unit] for unit in tested]
     neighbours = same_electrode(units)

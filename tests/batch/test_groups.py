@@ -86,6 +86,15 @@ def test_a_recording_that_is_analysed_is_screened_once(run, analysis, monkeypatc
     assert table["mean_rate_hz"].tolist() == pytest.approx([7.5] * 4)
 
 
+def test_a_finished_search_is_skipped_without_the_memory_to_run_it(run, monkeypatch):
+    monkeypatch.setattr(si.Study, "write", lambda *_, **__: None)
+    run(analysis="synapses")
+    monkeypatch.setattr("spikeising.synapses.method.memory.memory_needed", lambda _: (1e15, 1))
+    assert run(analysis="synapses").table["status"].tolist()[:4] == ["skipped"] * 4
+    with pytest.raises(si.InputError, match="search for synapses"):
+        si.find_synapses([np.arange(100.0), np.arange(100.0) + 0.37], time_unit="s")
+
+
 def test_an_empty_layer_is_tested_if_one_of_its_measures_is_named(run, monkeypatch):
     monkeypatch.setattr(si.Study, "write", lambda *_, **__: None)
     tests = run("treatment", measures="edge_mean_coupling").tests.query("primary")
